@@ -1,0 +1,1 @@
+"""Everything that talks to a driver. Back ends run jobs; they never judge and know no check."""

@@ -1,0 +1,142 @@
+"""A target whose driver lives in worker processes, with the watchdog on this side."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import suppress
+
+import msgspec
+
+from gpudiag.errors import Unavailable
+from gpudiag.targets.job import Job, Outcome
+from gpudiag.targets.target import TargetInfo
+from gpudiag.targets.wire import receive, send
+
+_OPEN_SECONDS = 30
+_WATCH_SECONDS = 0.1
+_MOST_SLOTS = 4
+_MOST_RESETS = 2  # repeated GPU resets take the whole machine down
+
+if sys.platform == "win32":
+    _DETACHED = {"creationflags": subprocess.CREATE_NO_WINDOW}
+else:
+    # In a group of its own, Ctrl+C does not reach the worker, where it would look like a crash.
+    _DETACHED = {"process_group": 0}
+
+
+class _Worker:
+    def __init__(self, api: str, device: int) -> None:
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        self._process: subprocess.Popen[bytes] = subprocess.Popen(  # type: ignore[call-overload]
+            [sys.executable, "-P", "-m", "gpudiag.targets.worker", api, str(device)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            **_DETACHED,
+        )
+        self._deadline: float | None = None
+        self.timed_out = False
+        threading.Thread(target=self._watch, name="watchdog", daemon=True).start()
+
+    def _watch(self) -> None:
+        while self._process.poll() is None:
+            deadline = self._deadline
+            if deadline is not None and time.monotonic() > deadline:
+                self.timed_out = True
+                self._process.kill()
+            time.sleep(_WATCH_SECONDS)
+
+    def ask(self, job: Job | None, timeout: float) -> bytes | None:
+        """The next reply, or None if the process died or was killed for its silence."""
+        assert self._process.stdin and self._process.stdout
+        self._deadline = time.monotonic() + timeout
+        try:
+            if job:
+                send(self._process.stdin, job)
+            return receive(self._process.stdout)
+        except (EOFError, OSError):
+            return None
+        finally:
+            self._deadline = None
+
+    def kill(self) -> None:
+        self._process.kill()
+
+    def end(self) -> str:
+        """Frees the process, and says how it ended."""
+        assert self._process.stdin and self._process.stdout
+        self.kill()
+        with suppress(subprocess.TimeoutExpired):  # a process stuck inside a kernel driver cannot be killed
+            self._process.wait(2)
+        with suppress(OSError):
+            self._process.stdin.close()
+        self._process.stdout.close()
+        with self._log:
+            self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - 2000))
+            last_words = self._log.read().decode(errors="replace").strip()
+        code = self._process.returncode or 0
+        cause = signal.strsignal(-code) if code < 0 else f"exit status {code:#x}"
+        return f"({cause})\n{last_words}".strip()
+
+
+class WatchedTarget:
+    def __init__(self, api: str, device: int = 0) -> None:
+        """Raises Unavailable."""
+        self._api, self._device = api, device
+        self.slots = min(_MOST_SLOTS, os.cpu_count() or 1)
+        self._locks = [threading.Lock() for _ in range(self.slots)]
+        self._workers: dict[int, _Worker] = {}
+        self._resets = 0
+        self._stopped = ""
+        self.info = self._start(0)
+
+    def _start(self, slot: int) -> TargetInfo:
+        worker = self._workers[slot] = _Worker(self._api, self._device)
+        reply = worker.ask(None, _OPEN_SECONDS)
+        greeting = msgspec.msgpack.decode(reply, type=TargetInfo | str) if reply else None
+        if isinstance(greeting, TargetInfo):
+            return greeting
+        ending = self._workers.pop(slot).end()
+        raise Unavailable(greeting or f"The driver {'hung' if worker.timed_out else 'died'} while starting {ending}")
+
+    def run(self, job: Job, timeout: float, slot: int = 0) -> Outcome:
+        with self._locks[slot]:
+            if slot not in self._workers and not self._stopped:
+                try:
+                    self._start(slot)
+                except Unavailable as reason:
+                    self._stopped = self._stopped or f"The driver would not start again. {reason}"
+            if self._stopped:
+                return Outcome("stopped", message=self._stopped)
+            outcome = self._ask(slot, job, timeout)
+            if outcome.status == "lost":
+                self._workers.pop(slot).end()
+                self._resets += 1
+                if self._resets >= _MOST_RESETS:
+                    self._stopped = "The GPU was reset twice, so testing stopped to protect the machine."
+            return outcome
+
+    def _ask(self, slot: int, job: Job, timeout: float) -> Outcome:
+        worker = self._workers[slot]
+        if reply := worker.ask(job, timeout):
+            return msgspec.msgpack.decode(reply, type=Outcome)
+        ending = self._workers.pop(slot).end()
+        if self._stopped:
+            return Outcome("stopped", message=self._stopped)
+        if worker.timed_out:
+            return Outcome("hung", message=f"The driver did not answer within {timeout:g} seconds.")
+        return Outcome("crashed", message=f"The driver crashed {ending}")
+
+    def close(self) -> None:
+        """Jobs under way come back at once as `stopped`."""
+        self._stopped = self._stopped or "The run was cancelled."
+        for worker in list(self._workers.values()):
+            worker.kill()
+        for slot, lock in enumerate(self._locks):
+            with lock:
+                if slot in self._workers:
+                    self._workers.pop(slot).end()
