@@ -1,0 +1,3 @@
+from gpudiag.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Declarations. Every module in `families` that has a `CHECKS` list joins the suite."""

@@ -1,0 +1,31 @@
+"""`gpudiag targets` and `gpudiag list`."""
+
+import click
+
+from gpudiag.checks.catalog import select
+from gpudiag.cli.terminal import print_json, say
+from gpudiag.targets.discovery import STANDS_FOR, discover
+
+
+@click.command("targets")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def targets_command(as_json: bool) -> None:
+    """List every target, or why it is unavailable."""
+    found = discover()
+    found.close()
+    if as_json:
+        print_json({"targets": [target.info for target in found.opened], "unavailable": found.unavailable})
+        return
+    for info in (target.info for target in found.opened):
+        say(f"{info.id:<9} {info.renderer}{' (software)' if info.software else ''}", "bold")
+        say(f"{info.driver}. Stands for {STANDS_FOR[info.api]}.", indent=10)
+    for name, reason in found.unavailable.items():
+        say(f"{name:<9} unavailable", "bold")
+        say(reason, indent=10)
+
+
+@click.command("list")
+@click.argument("patterns", nargs=-1, metavar="[PATTERN]...")
+def list_command(patterns: tuple[str, ...]) -> None:
+    """List the default suite's case ids."""
+    click.echo("\n".join(case.id for case in select(patterns)))

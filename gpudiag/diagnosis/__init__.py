@@ -1,0 +1,1 @@
+"""From verdicts to findings: what went wrong, why, and what cures it."""

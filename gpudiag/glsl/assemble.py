@@ -1,0 +1,89 @@
+"""One source for every API: only the preamble differs, and on Vulkan the uniforms become push constants."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+from gpudiag.errors import Unsupported
+from gpudiag.glsl.interface import UNIFORM, Interface, read_interface
+from gpudiag.glsl.library import Library
+from gpudiag.glsl.preprocess import Expansion, Line
+from gpudiag.glsl.prune import without_unused_functions
+from gpudiag.targets.job import Stage
+from gpudiag.targets.target import Dialect
+
+_LACKS = {
+    "compute": "compute shaders",
+    "fragment": "fragment shaders in gpudiag",
+    "mediump": "mediump, which means nothing in desktop OpenGL",
+    "float_targets": "float render targets",
+    "pack16": "packHalf2x16 and its kin",
+    "pack8": "packUnorm4x8 and its kin",
+    "bit_functions": "the integer and bit-field functions",
+    "precise": "precise and fma",
+}
+
+
+@dataclass(frozen=True)
+class Shader:
+    text: str
+    origins: tuple[tuple[str, int], ...]  # file and line of each line of text
+    paths: tuple[str, ...]  # every file that went in, the entry first
+    edited: bool
+    interface: Interface
+
+
+def require(dialect: Dialect, *features: str) -> None:
+    for feature in features:
+        if not dialect.has(feature):
+            raise Unsupported(f"This target lacks {_LACKS.get(feature, feature.replace('_', ' '))}.")
+
+
+def assemble(library: Library, path: str, choices: Mapping[str, str], dialect: Dialect, stage: Stage) -> Shader:
+    """Raises Unsupported, or ShaderError for a mistake in our own directives."""
+    require(dialect, stage)
+    return _assemble(library, path, tuple(choices.items()), dialect, stage)
+
+
+@lru_cache(512)
+def _assemble(
+    library: Library, path: str, chosen: tuple[tuple[str, str], ...], dialect: Dialect, stage: Stage
+) -> Shader:
+    choices = dict(chosen) | {"stage": stage, "language": dialect.language, "version": str(dialect.version)}
+    body = Expansion(library.files(), choices)
+    body.expand(path)
+    require(dialect, *body.needs)
+    lines = body.lines
+    # A shader with its own #version is somebody's exact text.
+    if not (lines and re.match(r"\s*#\s*version", lines[0].text)):
+        extensions = dict.fromkeys(name for need in (stage, *body.needs) for name in dict(dialect.features)[need])
+        enabled = "\n".join(f"#extension {name} : require" for name in extensions)
+        preamble = Expansion(body.files, choices | {"extensions": enabled})
+        preamble.expand("preamble.glsl")
+        lines = [line for line in preamble.lines if line.text] + without_unused_functions(lines)
+    interface = read_interface(_joined(lines))
+    if dialect.language == "vulkan":
+        lines = _with_push_constants(lines, interface)
+    edited = any(name in body.paths for name, _ in library.edits)
+    return Shader(
+        _joined(lines), tuple((line.path, line.number) for line in lines), tuple(body.paths), edited, interface
+    )
+
+
+@lru_cache(16)
+def vertex_shader(library: Library, version_line: str, varying: str) -> str:
+    quad = Expansion(library.files(), {"varying": varying})
+    quad.expand("quad.vert")
+    return f"{version_line}\n{_joined(quad.lines)}"
+
+
+def _with_push_constants(lines: list[Line], interface: Interface) -> list[Line]:
+    """Members keep their order of declaration, which is also the order of a pass's uniforms."""
+    members = " ".join(f"{kind} {name};" for name, kind in interface.uniforms)
+    blocks = iter([f"layout(push_constant) uniform PushConstants {{ {members} }};"])
+    return [line._replace(text=UNIFORM.sub(lambda _: next(blocks, ""), line.text)) for line in lines]
+
+
+def _joined(lines: list[Line]) -> str:
+    return "".join(f"{line.text}\n" for line in lines)

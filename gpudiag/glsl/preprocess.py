@@ -1,0 +1,100 @@
+"""Our own directives, resolved before any driver sees the text.
+
+#include "nan_test"      snippets/nan_test/<chosen variant>.glsl, or else snippets/nan_test.glsl; once a shader
+#when a=x|y b!=z         keeps what follows if every condition holds, up to #otherwise or #end
+#needs pack16            skips the case on a target without this feature, and enables its extensions
+$name or ${name}         an axis's choice, or a constant of the step
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from string import Template
+from typing import NamedTuple
+
+from gpudiag.errors import BadInput
+
+MOST_SHADER_BYTES = 1_000_000
+
+_COMMENT = re.compile(r"//[^\n]*|/\*(?:.*?\*/|.*)", re.DOTALL)
+_DIRECTIVE = re.compile(r"\s*#\s*(include|when|otherwise|end|needs)\b(.*)")
+_CONDITION = re.compile(r"(\w+)(!?=)(\S+)")
+
+
+class Line(NamedTuple):
+    text: str
+    path: str
+    number: int
+
+
+class ShaderError(BadInput):
+    def __init__(self, path: str, line: int, problem: str) -> None:
+        super().__init__(f"{path}:{line}: {problem}")
+        self.path, self.line, self.problem = path, line, problem
+
+
+@dataclass
+class Expansion:
+    files: Mapping[str, str]
+    choices: Mapping[str, str]
+    lines: list[Line] = field(default_factory=list)
+    needs: list[str] = field(default_factory=list)
+    paths: list[str] = field(default_factory=list)
+
+    def expand(self, path: str) -> None:
+        if path in self.paths:
+            return
+        self.paths.append(path)
+        if len(self.files[path].encode()) > MOST_SHADER_BYTES:
+            raise ShaderError(path, 1, "a shader may be at most 1 MB")
+        bare = _COMMENT.sub(lambda comment: " " + "\n" * comment[0].count("\n"), self.files[path])
+        open_blocks: list[tuple[bool, Line]] = []
+        for number, text in enumerate(bare.split("\n"), 1):
+            line = Line(text.rstrip(), path, number)
+            directive = _DIRECTIVE.fullmatch(line.text)
+            word, argument = (directive[1], directive[2].strip()) if directive else ("", "")
+            active = not open_blocks or open_blocks[-1][0]
+            if word == "when":
+                open_blocks.append((active and self._holds(argument, line), line))
+            elif word in ("otherwise", "end"):
+                if not open_blocks:
+                    raise ShaderError(path, number, f"#{word} has no #when before it")
+                taken, opening = open_blocks.pop()
+                if word == "otherwise":
+                    open_blocks.append((not taken and (not open_blocks or open_blocks[-1][0]), opening))
+            elif not active or not line.text:
+                continue
+            elif word == "needs":
+                self.needs += self._substitute(argument, line).split()
+            elif word == "include":
+                self.expand(self._snippet(self._substitute(argument, line).strip('"'), line))
+            else:
+                self.lines += [line._replace(text=part) for part in self._substitute(line.text, line).split("\n")]
+        if open_blocks:
+            raise ShaderError(path, open_blocks[-1][1].number, "#when has no #end")
+
+    def _choice(self, name: str, line: Line) -> str:
+        if name not in self.choices:
+            raise ShaderError(line.path, line.number, f"this case has no axis or constant named {name!r}")
+        return self.choices[name]
+
+    def _holds(self, conditions: str, line: Line) -> bool:
+        for condition in conditions.split() or [""]:
+            if not (match := _CONDITION.fullmatch(condition)):
+                raise ShaderError(line.path, line.number, "write a condition as axis=value, axis=a|b or axis!=value")
+            if (self._choice(match[1], line) in match[3].split("|")) != (match[2] == "="):
+                return False
+        return True
+
+    def _substitute(self, text: str, line: Line) -> str:
+        if "$" not in text:
+            return text
+        template = Template(text)
+        return template.safe_substitute({name: self._choice(name, line) for name in template.get_identifiers()})
+
+    def _snippet(self, name: str, line: Line) -> str:
+        for path in (f"snippets/{name}/{self.choices.get(name)}.glsl", f"snippets/{name}.glsl"):
+            if path in self.files:
+                return path
+        variant = f" with a variant {self.choices[name]!r}" if name in self.choices else ""
+        raise ShaderError(line.path, line.number, f"there is no snippet {name!r}{variant}")

@@ -1,0 +1,143 @@
+"""What a run found, as plain records. `check --json` prints a Report; floats that may be NaN travel as bits."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+import numpy as np
+from msgspec import Struct
+
+from gpudiag import __version__
+from gpudiag.layouts import AnyLayout
+from gpudiag.numerics import Array
+from gpudiag.numerics.bounds import Bounds
+from gpudiag.targets.job import Job
+from gpudiag.targets.target import TargetInfo
+
+FORMAT = 1
+DEFAULT_SEED = 1
+
+Verdict = Literal["crash", "fault", "mismatch", "error", "quirk", "pass", "skipped"]
+WORST_FIRST: tuple[Verdict, ...] = ("crash", "fault", "mismatch", "error", "quirk", "pass", "skipped")
+
+
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    return min(verdicts, key=WORST_FIRST.index, default="skipped")
+
+
+class Example(Struct, frozen=True, omit_defaults=True):
+    """One wrong value beside the right one. Numbers are text, for people."""
+
+    tensor: str
+    coordinate: tuple[int, ...]
+    actual: str
+    expected: str
+    bits: str
+    allowed: str
+    inputs: dict[str, str] = {}
+
+
+class CaseResult(Struct, frozen=True, omit_defaults=True):
+    id: str
+    verdict: Verdict
+    values: int  # how many were judged
+    reason: str = ""  # why it was skipped, a compiler's log, or how the driver died
+    failures: int = 0
+    output_verdict: Verdict | None = None  # of the final output alone, where that is better than `verdict`
+    first_wrong_pass: int | None = None
+    example: Example | None = None
+    max_ulp: float | None = None
+    worst_input: str = ""  # bits as hex, operands apart by commas
+    runs: int = 1
+    failed_runs: int = 0
+    hash: str = ""  # of the output
+    facts: dict[str, str] = {}  # for the measured profile
+    note: str = ""  # about how it was run
+
+
+class Workaround(Struct, frozen=True, omit_defaults=True):
+    change: str  # such as "nan_mask=bool"
+    verified: bool
+
+
+class Finding(Struct, frozen=True, omit_defaults=True):
+    title: str
+    verdict: Verdict
+    cases: tuple[str, ...]  # the first shows it best, and has evidence
+    workarounds: tuple[Workaround, ...]
+    breaks: str = ""  # one plain sentence
+    clause: str = ""
+    example: Example | None = None
+    quiet: bool = False  # nothing for an end user to act on
+
+
+class TargetReport(Struct, kw_only=True):
+    id: str
+    renderer: str
+    software: bool
+    cases: list[CaseResult]
+    findings: list[Finding]
+    profile: dict[str, str] = {}
+    info: TargetInfo
+
+
+class Report(Struct, kw_only=True):
+    format: int = FORMAT
+    version: str = __version__
+    seed: int = DEFAULT_SEED
+    targets: list[TargetReport] = []
+    untested: dict[str, str] = {}  # target id: why
+    edits: dict[str, str] = {}  # shader path: text
+
+    def exit_status(self) -> int:
+        verdict = worst(case.verdict for target in self.targets for case in target.cases)
+        return {"crash": 1, "fault": 1, "mismatch": 1, "error": 3, "skipped": 3}.get(verdict, 0)
+
+
+class Accepted(Struct, frozen=True):
+    """Bounds as bytes: float64 in the tensor's shape, and a byte for each `free`."""
+
+    ideal: bytes
+    lo: bytes
+    hi: bytes
+    free: bytes
+    needed: tuple[bytes, bytes] | None = None
+
+    @classmethod
+    def of(cls, bounds: Bounds) -> "Accepted":
+        needed = bounds.needed and (bounds.needed[0].tobytes(), bounds.needed[1].tobytes())
+        return cls(bounds.ideal.tobytes(), bounds.lo.tobytes(), bounds.hi.tobytes(), bounds.free.tobytes(), needed)
+
+    def bounds(self, shape: tuple[int, ...]) -> Bounds:
+        def array(data: bytes, dtype: type = np.float64) -> Array:
+            return np.frombuffer(data, dtype).reshape(shape)
+
+        needed = self.needed and (array(self.needed[0]), array(self.needed[1]))
+        return Bounds(array(self.ideal), array(self.lo), array(self.hi), array(self.free, bool), needed)
+
+
+class Frame(Struct, frozen=True):
+    """One tensor's bits at one moment: an input, what a pass wrote, or the kernel's output."""
+
+    tensor: str
+    role: Literal["input", "pass", "output"]
+    title: str
+    layout: AnyLayout
+    data: bytes
+    step: int | None = None  # the pass that wrote it
+    accepted: Accepted | None = None
+    sources: tuple[int, ...] = ()  # the frames that it was judged from
+
+    def values(self) -> Array:
+        return self.layout.unpack(self.data)
+
+
+class Evidence(Struct, frozen=True):
+    """All that is needed to look at a case, or to run it again, without its check."""
+
+    case: str
+    job: Job
+    frames: tuple[Frame, ...]  # the last is the output, if the job ran
+    origins: tuple[tuple[tuple[str, int], ...], ...]  # for each pass, the file and line of each line of its source
+    logs: tuple[str, ...]  # for each pass that reached the compiler
+    kept_texels: tuple[int, ...] = ()  # where a probe keeps only its worst texels: their places in the full run
+    run_seconds: float = 0.0

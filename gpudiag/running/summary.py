@@ -1,0 +1,87 @@
+"""From judged frames to a case's result."""
+
+import hashlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from gpudiag.layouts import Layout
+from gpudiag.numerics import Array
+from gpudiag.results import CaseResult, Example, Verdict
+from gpudiag.running.judge import Judged
+
+
+def number_text(value: float, layout: Layout) -> str:
+    """Enough digits to tell neighbours in the layout's element apart."""
+    if not np.isfinite(value):
+        return "NaN" if np.isnan(value) else f"{value:+}".replace("inf", "Inf")
+    if layout.element[0] != "f":
+        return f"{value:.0f}"
+    return str(np.float32(value)).removesuffix(".0") if abs(value) < 3e38 else f"{value:.9g}"
+
+
+def bits_text(value: Array) -> str:
+    return f"0x{int(value.view(f'u{value.itemsize}')):0{value.itemsize * 2}x}"
+
+
+def worst_first(judged: Judged) -> Array:
+    """A score for each value: its grade, then a NaN or infinity where none belongs, then its error."""
+    assert judged.bounds
+    strange = np.isfinite(judged.actual) != np.isfinite(judged.bounds.ideal)
+    return np.asarray(judged.grades * 4000.0 + strange * 1500.0 + np.log2(1 + judged.ulp_errors()))
+
+
+def elementwise_operands(frames: Sequence[Judged], judged: Judged) -> dict[str, Judged]:
+    """The sources that have an element for each of this frame's."""
+    sources = (frames[at] for at in judged.frame.sources)
+    return {each.frame.tensor: each for each in sources if each.frame.layout.shape == judged.frame.layout.shape}
+
+
+def example(frames: Sequence[Judged], judged: Judged) -> Example:
+    bounds, layout = judged.bounds, judged.frame.layout
+    assert bounds
+    at = tuple(map(int, np.unravel_index(worst_first(judged).argmax(), layout.shape)))
+    ends = dict.fromkeys(number_text(end[at], layout) for end in (bounds.lo, bounds.hi))
+    operands = elementwise_operands(frames, judged)
+    unwritten = judged.frame.values()[at].view(layout.bits_dtype) == layout.poison
+    return Example(
+        judged.frame.title,
+        at,
+        actual="never written" if unwritten else number_text(judged.actual[at], layout),
+        expected=number_text(bounds.ideal[at], layout),
+        bits=bits_text(judged.frame.values()[at]),
+        allowed="anything" if bounds.free[at] else " to ".join(ends),
+        inputs={name: number_text(each.actual[at], each.frame.layout) for name, each in operands.items()},
+    )
+
+
+def summarise(case_id: str, frames: Sequence[Judged], shipped: bool, texelwise: bool) -> CaseResult:
+    verdicts: tuple[Verdict, ...] = ("pass", "quirk", "fault") if shipped else ("pass", "mismatch", "mismatch")
+    output = frames[-1]
+    written = [each for each in frames if each.frame.role != "input"]
+    grade = max(each.grade for each in written)
+    wrong = next(each for each in written if each.grade == grade) if grade else None
+    max_ulp, worst_input = _worst_error(frames) if texelwise and output.frame.layout.element == "f32" else (None, "")
+    return CaseResult(
+        case_id,
+        verdicts[grade],
+        values=sum(each.grades.size for each in written[:-1] or written if each.bounds),
+        failures=int(np.count_nonzero(wrong.grades)) if wrong else 0,
+        output_verdict=verdicts[output.grade] if verdicts[output.grade] != verdicts[grade] else None,
+        first_wrong_pass=wrong.frame.step if wrong and len(written) > 1 else None,
+        example=example(frames, wrong) if wrong else None,
+        max_ulp=max_ulp,
+        worst_input=worst_input,
+        failed_runs=int(grade > 0),
+        hash=hashlib.sha256(np.ascontiguousarray(output.frame.values()).data).hexdigest()[:16],
+    )
+
+
+def _worst_error(frames: Sequence[Judged]) -> tuple[float | None, str]:
+    output = frames[-1]
+    if not output.bounds:
+        return None, ""
+    errors = output.ulp_errors()
+    at = tuple(map(int, np.unravel_index(errors.argmax(), errors.shape)))
+    operands = elementwise_operands(frames, output).values()
+    return float(f"{errors[at]:.4g}"), ",".join(bits_text(each.frame.values()[at]) for each in operands)

@@ -1,0 +1,24 @@
+import pytest
+
+from gpudiag.targets.discovery import open_target
+
+
+def _opened(name):
+    target = open_target(name)
+    yield target
+    target.close()
+
+
+@pytest.fixture(scope="session")
+def gl():
+    yield from _opened("gl")
+
+
+@pytest.fixture(scope="session")
+def gles():
+    yield from _opened("gles")
+
+
+@pytest.fixture(scope="session")
+def vulkan():
+    yield from _opened("vulkan")
