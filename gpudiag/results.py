@@ -55,19 +55,64 @@ class CaseResult(Struct, frozen=True, omit_defaults=True):
 
 
 class Workaround(Struct, frozen=True, omit_defaults=True):
-    change: str  # such as "nan_mask=bool"
+    change: str  # such as "nan_mask=bool"; several are joined by commas
     verified: bool
+    outcome: str = ""  # what was checked, or why it failed
+    case: str = ""  # the finding's first case with the change made
+    diff: str = ""  # of the GLSL, unified
+    cost: float | None = None  # its run time over the original's
+    switches: tuple[str, ...] = ()  # the framework's own way to make the change
+
+
+class Condition(Struct, frozen=True):
+    """An axis on which the failure needs certain values."""
+
+    axis: str
+    fails: tuple[str, ...]
+    passes: tuple[str, ...]
+    cause: bool  # a piece of GLSL; any other condition is a trigger, which only exposes the cause
+
+
+class Minimal(Struct, frozen=True, omit_defaults=True):
+    """The smallest case found that fails for the same reason, and the nearest one that passes."""
+
+    case: str
+    texels: int  # of the output
+    evidence: str  # its key in a run's evidence: not the case id, since the inputs may have been simplified
+    example: Example | None = None
+    neighbour: str = ""  # a case id
+    neighbour_change: str = ""
+    neighbour_evidence: str = ""
+
+
+class Resemblance(Struct, frozen=True):
+    """A public report with similar symptoms. Nothing shows that its cause is the same."""
+
+    key: str
+    title: str
+    url: str
+    shared: tuple[str, ...]  # the measured symptoms that match
 
 
 class Finding(Struct, frozen=True, omit_defaults=True):
     title: str
     verdict: Verdict
     cases: tuple[str, ...]  # the first shows it best, and has evidence
-    workarounds: tuple[Workaround, ...]
+    workarounds: tuple[Workaround, ...]  # verified ones first
     breaks: str = ""  # one plain sentence
     clause: str = ""
     example: Example | None = None
     quiet: bool = False  # nothing for an end user to act on
+    conditions: tuple[Condition, ...] = ()
+    irrelevant: tuple[str, ...] = ()  # axes on which every value that was tried fails
+    patterns: tuple[str, ...] = ()  # sentences: which lanes, which inputs, how often
+    first_wrong_pass: str = ""  # "2 of 4 (subtract and exponentiate)"
+    probe: str = ""  # the id of a failing probe beneath the kernels in `cases`
+    minimal: Minimal | None = None
+    resembles: tuple[Resemblance, ...] = ()
+    advice: str = ""  # what an end user should do next
+    note: str = ""  # what kept the diagnosis from finishing, or the driver's own words
+    elsewhere: str = ""  # a sentence on the other targets and reference runs that show it too, or do not
 
 
 class TargetReport(Struct, kw_only=True):

@@ -14,6 +14,9 @@ from gpudiag.running.trial import DEFAULT_TIMEOUT, Attempt, Trial
 from gpudiag.targets.target import Target, TargetInfo
 
 Listener = Callable[[TargetInfo, CaseResult, Evidence | None], None]
+DiagnosisListener = Callable[
+    [TargetInfo, int, int], None
+]  # how many of the cases that went wrong are explained, of all
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ def run_checks(
     request: Request,
     on_result: Listener = lambda info, result, evidence: None,
     cancel: threading.Event | None = None,
+    on_diagnosis: DiagnosisListener = lambda info, done, total: None,
 ) -> Run:
     """Calls `on_result` from other threads. To end at once, set `cancel` and close the targets."""
     cancel = cancel or threading.Event()

@@ -1,8 +1,9 @@
 """The plain-words account of a run, shared by the terminal, the window and the report."""
 
 from collections import Counter
+from collections.abc import Sequence
 
-from gpudiag.results import WORST_FIRST, Example, Report, TargetReport, Verdict, worst
+from gpudiag.results import WORST_FIRST, Example, Finding, Minimal, Report, TargetReport, Verdict, Workaround, worst
 
 MEANINGS: dict[Verdict, str] = {
     "crash": "the driver died, hung or lost the device",
@@ -32,6 +33,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def listed(words: Sequence[str], last: str = "and", most: int = 0) -> str:
+    if most and len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1} more"]
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
 def overall(report: Report) -> Verdict:
     return worst(target_verdict(target) for target in report.targets)
 
@@ -57,3 +64,49 @@ def example_text(example: Example) -> str:
     inputs = ", ".join(f"{name} = {value}" for name, value in example.inputs.items())
     place = f"for {inputs}" if inputs else f"at {list(example.coordinate)} of {example.tensor}"
     return f"got {example.actual}, expected {example.expected}, {place}"
+
+
+def finding_sections(finding: Finding) -> list[tuple[str, str]]:
+    """Headings with plain text, one statement a line, an end user's first. Empty sections and diffs are left out."""
+    example = finding.example and f"For example, {example_text(finding.example)}."
+    sections = {
+        "What happens": [finding.breaks, example, *finding.patterns],
+        "What to do": [finding.advice],
+        "Workarounds": [workaround_text(each) for each in finding.workarounds],
+        "When it happens": condition_lines(finding),
+        "Where it starts": [
+            finding.first_wrong_pass and f"The first wrong pass is {finding.first_wrong_pass}.",
+            finding.probe and f"The construct also fails on its own, in {finding.probe}.",
+        ],
+        "Smallest case": _minimal_lines(finding.minimal) if finding.minimal else [],
+        "Seen elsewhere": [finding.elsewhere],
+        "Resembles (the cause may differ)": [
+            f"{each.title} ({listed(each.shared)}): {each.url}" for each in finding.resembles
+        ],
+        "The rule": [finding.clause],
+        "Note": [finding.note],
+    }
+    texts = {heading: "\n".join(filter(None, lines)) for heading, lines in sections.items()}
+    return [(heading, text) for heading, text in texts.items() if text]
+
+
+def workaround_text(workaround: Workaround) -> str:
+    switches = f" ({', '.join(workaround.switches)})" if workaround.switches else ""
+    cost = "" if workaround.cost is None else f" It takes {workaround.cost:.1f} times as long at this size."
+    status = "Verified" if workaround.verified else "Not a cure"
+    return f"{status}: {workaround.change}{switches}. {workaround.outcome}{cost}".strip()
+
+
+def condition_lines(finding: Finding) -> list[str]:
+    lines = [
+        f"{'Cause' if each.cause else 'Trigger'}: {each.axis} is {listed(each.fails, 'or')}; "
+        f"it does not happen with {listed(each.passes, 'or')}."
+        for each in finding.conditions
+    ]
+    return lines + ([f"No difference is made by {listed(finding.irrelevant, 'or')}."] if finding.irrelevant else [])
+
+
+def _minimal_lines(minimal: Minimal) -> list[str]:
+    example = f": {example_text(minimal.example)}" if minimal.example else ""
+    neighbour = [f"It passes with {minimal.neighbour_change}."] if minimal.neighbour else []
+    return [minimal.case, f"Its output is {counted(minimal.texels, 'texel')}{example}.", *neighbour]
