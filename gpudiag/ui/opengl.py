@@ -1,0 +1,42 @@
+"""Deciding whether the window may use OpenGL, which is what this app suspects of being broken."""
+
+from pathlib import Path
+
+from PySide6.QtGui import QGuiApplication, QOpenGLContext, QSurfaceFormat
+
+from gpudiag.paths import USER
+
+DIED = "The last start ended while OpenGL was starting, so this window does without it."
+_UNUSABLE = "This system gave the window no OpenGL 3.3 context. Every other target can still be checked."
+
+
+def request_format() -> None:
+    """Call it before the application is made. Drivers answer with their newest compatible version."""
+    wanted = QSurfaceFormat()
+    wanted.setVersion(3, 3)
+    wanted.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
+    wanted.setSwapInterval(0)  # waiting for the display would slow the jobs, which take turns with painting
+    QSurfaceFormat.setDefaultFormat(wanted)
+
+
+def begin() -> str:
+    """Why the window must do without OpenGL, or nothing. Until `survived`, a death is put down to OpenGL."""
+    if _marker().exists():
+        return DIED
+    _marker().parent.mkdir(parents=True, exist_ok=True)
+    _marker().touch()
+    context = QOpenGLContext()
+    if QGuiApplication.platformName() != "offscreen" and context.create():
+        made = context.format()
+        if (made.majorVersion(), made.minorVersion()) >= ((3, 0) if context.isOpenGLES() else (3, 3)):
+            return ""
+    survived()
+    return _UNUSABLE
+
+
+def survived() -> None:
+    _marker().unlink(missing_ok=True)
+
+
+def _marker() -> Path:
+    return USER.user_state_path / "starting-opengl"

@@ -1,0 +1,19 @@
+// Each texel is a tile with its lanes side by side. Lanes arrive as bits, since this driver may mishandle NaN.
+precision highp float;
+precision highp int;
+
+uniform highp usampler2D lanes;
+uniform vec2 range;
+in highp vec2 place;
+out vec4 color;
+
+void main() {
+    ivec2 size = textureSize(lanes, 0);
+    uint bits = texelFetch(lanes, min(ivec2(place * vec2(size)), size - 1), 0).r;
+    uint magnitude = bits & 0x7fffffffu;
+    float level = clamp((uintBitsToFloat(bits) - range.x) / range.y, 0.0, 1.0);
+    vec3 ramp = mix(vec3(0.09, 0.16, 0.36), vec3(0.62, 0.86, 0.98), level);
+    if (magnitude > 0x7f800000u) ramp = vec3(0.86, 0.25, 0.62);
+    if (magnitude == 0x7f800000u) ramp = vec3(1.0, 0.69, 0.18);
+    color = vec4(ramp, 1.0);
+}

@@ -1,0 +1,15 @@
+import numpy as np
+
+from gpudiag.layouts.base import Dense
+from gpudiag.results import Frame
+
+
+def test_each_lane_is_drawn_and_nan_stands_out(gl_view):
+    layout = Dense((4,))
+    gl_view.show_frame(Frame("out", "output", "Output", layout, layout.pack([0, 1, np.nan, 0.5])))
+    for side in (100, 160):  # a resize replaces the widget's framebuffer
+        gl_view.resize(side, side)
+        image = gl_view.grabFramebuffer()
+        low, high, nan, middle = (image.pixelColor(x * side // 4, y * side // 4) for y in (1, 3) for x in (1, 3))
+        assert low.lightness() < middle.lightness() < high.lightness()
+        assert nan.red() > nan.blue() > nan.green()
