@@ -16,7 +16,7 @@ _PROFILE_MASK, _CORE_PROFILE = 0x30FD, 0x1
 _RESET_STRATEGY, _RESET_STRATEGY_EXT, _LOSE_CONTEXT_ON_RESET = 0x31BD, 0x3138, 0x31BF
 _DRM_RENDER_NODE_FILE = 0x3377
 
-_DESKTOP_VERSIONS = ((4, 6), (4, 5), (4, 4), (4, 3), (4, 2), (4, 1), (4, 0), (3, 3))
+DESKTOP_VERSIONS = ((4, 6), (4, 5), (4, 4), (4, 3), (4, 2), (4, 1), (4, 0), (3, 3))
 _ES_VERSIONS = ((3, 2), (3, 1), (3, 0))
 _INSTALL = "On Debian or Ubuntu, install libegl1, libegl-mesa0 and libgl1-mesa-dri, or your GPU maker's driver."
 
@@ -74,7 +74,7 @@ class EglContext:
         profile = () if es else (_PROFILE_MASK, _CORE_PROFILE)
         # Without reset notification a lost device looks like wrong values.
         notified = (_RESET_STRATEGY_EXT if es else _RESET_STRATEGY, _LOSE_CONTEXT_ON_RESET)
-        for major, minor in _ES_VERSIONS if es else _DESKTOP_VERSIONS:
+        for major, minor in _ES_VERSIONS if es else DESKTOP_VERSIONS:
             for robustness in (notified, ()):
                 attributes = _attributes(_MAJOR_VERSION, major, _MINOR_VERSION, minor, *profile, *robustness)
                 if context := self._egl.eglCreateContext(display, config, None, attributes):

@@ -1,5 +1,6 @@
 """A target whose driver lives in worker processes, with the watchdog on this side."""
 
+import logging
 import os
 import signal
 import subprocess
@@ -8,22 +9,27 @@ import tempfile
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 
 from gpudiag.errors import Unavailable
 from gpudiag.targets.job import Job, Outcome
 from gpudiag.targets.target import TargetInfo
-from gpudiag.targets.wire import receive, send
+from gpudiag.targets.wire import OPEN_SECONDS, receive, send
 
-_OPEN_SECONDS = 30
 _WATCH_SECONDS = 0.1
 _MOST_SLOTS = 4
 _MOST_RESETS = 2  # repeated GPU resets take the whole machine down
 
+_log = logging.getLogger(__name__)
+
 if sys.platform == "win32":
+    # Not the window's pythonw.exe: the worker's hidden console keeps Ctrl+C away, and glslang from flashing its own.
+    _PYTHON = str(Path(sys.executable).with_name("python.exe"))
     _DETACHED = {"creationflags": subprocess.CREATE_NO_WINDOW}
 else:
+    _PYTHON = sys.executable
     # In a group of its own, Ctrl+C does not reach the worker, where it would look like a crash.
     _DETACHED = {"process_group": 0}
 
@@ -32,7 +38,7 @@ class _Worker:
     def __init__(self, api: str, device: int) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._process: subprocess.Popen[bytes] = subprocess.Popen(  # type: ignore[call-overload]
-            [sys.executable, "-P", "-m", "gpudiag.targets.worker", api, str(device)],
+            [_PYTHON, "-P", "-m", "gpudiag.targets.worker", api, str(device)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
@@ -56,7 +62,7 @@ class _Worker:
         self._deadline = time.monotonic() + timeout
         try:
             if job:
-                send(self._process.stdin, job)
+                send(self._process.stdin, (job, timeout))
             return receive(self._process.stdout)
         except (EOFError, OSError):
             return None
@@ -96,12 +102,16 @@ class WatchedTarget:
 
     def _start(self, slot: int) -> TargetInfo:
         worker = self._workers[slot] = _Worker(self._api, self._device)
-        reply = worker.ask(None, _OPEN_SECONDS)
+        reply = worker.ask(None, OPEN_SECONDS)
         greeting = msgspec.msgpack.decode(reply, type=TargetInfo | str) if reply else None
         if isinstance(greeting, TargetInfo):
+            if not slot:
+                _log.info("Opened %s: %r, %r", greeting.id, greeting.renderer, greeting.driver)
             return greeting
         ending = self._workers.pop(slot).end()
-        raise Unavailable(greeting or f"The driver {'hung' if worker.timed_out else 'died'} while starting {ending}")
+        reason = greeting or f"The driver {'hung' if worker.timed_out else 'died'} while starting {ending}"
+        _log.info("Could not open %s:%d: %r", self._api, self._device, reason)
+        raise Unavailable(reason)
 
     def run(self, job: Job, timeout: float, slot: int = 0) -> Outcome:
         with self._locks[slot]:
@@ -113,6 +123,8 @@ class WatchedTarget:
             if self._stopped:
                 return Outcome("stopped", message=self._stopped)
             outcome = self._ask(slot, job, timeout)
+            if outcome.status in ("crashed", "hung", "lost", "error"):
+                _log.warning("A job on %s ended as %s: %r", self.info.id, outcome.status, outcome.message)
             if outcome.status == "lost":
                 self._workers.pop(slot).end()
                 self._resets += 1

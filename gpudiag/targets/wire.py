@@ -4,6 +4,8 @@ from typing import IO
 
 import msgspec
 
+OPEN_SECONDS = 30  # for the first message
+
 
 def send(pipe: IO[bytes], message: object) -> None:
     body = msgspec.msgpack.encode(message)
