@@ -103,8 +103,17 @@ def _parameters(reference: Reference | None) -> list[str]:
 def _expected(reference: Reference, m: Math, operands: Mapping[str, Bounds], layout: Layout) -> Bounds:
     with np.errstate(all="ignore"):
         bounds = exactly(reference(m, **operands))
-        stored = rounded(bounds, FP16) if layout.element == "f16" else bounds
+        stored = _as_half(bounds) if layout.element == "f16" else bounds
     return stored.broadcast_to(layout.shape)
+
+
+def _as_half(bounds: Bounds) -> Bounds:
+    """What ML code relies on is rounded too, since no half may lie inside it."""
+    stored = rounded(bounds, FP16)
+    if not bounds.needed:
+        return stored
+    needed = rounded(Bounds(bounds.ideal, *bounds.needed, bounds.free), FP16)
+    return Bounds(stored.ideal, stored.lo, stored.hi, stored.free, (needed.lo, needed.hi), FP16)
 
 
 def _from_frames(
