@@ -142,7 +142,7 @@ def _judged(trial: Trial, info: TargetInfo, prepared: Prepared, outcome: Outcome
     plan = prepared.plan
     shipped = trial.case.check.shipped and not any(shader.edited for shader in prepared.shaders)
     if outcome.status != "done":
-        refused: Verdict = "fault" if shipped else "mismatch"
+        refused: Verdict = ("fault" if outcome.reached_driver else "error") if shipped else "mismatch"
         verdict = refused if outcome.status == "rejected" else _VERDICTS.get(outcome.status, "error")
         step = len(outcome.passes) if outcome.status == "rejected" else None
         result = CaseResult(trial.case.id, verdict, 0, outcome.message, first_wrong_pass=step, note=outcome.note)

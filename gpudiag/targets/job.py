@@ -102,6 +102,7 @@ class Outcome(Struct, frozen=True):
     passes: tuple[PassOutcome, ...] = ()
     message: str = ""
     note: str = ""  # about how the job was run, for the user
+    reached_driver: bool = True  # not so if a compiler of ours refused the shader first
 
 
 def push_offsets(uniforms: tuple[Uniform, ...]) -> list[int]:
