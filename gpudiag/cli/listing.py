@@ -6,6 +6,8 @@ from gpudiag.checks.catalog import select
 from gpudiag.cli.terminal import print_json, say
 from gpudiag.targets.discovery import STANDS_FOR, discover
 
+_BROWSER = f"Stands for {STANDS_FOR['webgl']}. To test it, run: gpudiag check --target webgl"
+
 
 @click.command("targets")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -14,7 +16,8 @@ def targets_command(as_json: bool) -> None:
     found = discover()
     found.close()
     if as_json:
-        print_json({"targets": [target.info for target in found.opened], "unavailable": found.unavailable})
+        opened = [target.info for target in found.opened]
+        print_json({"targets": opened, "unavailable": found.unavailable, "on_request": {"webgl": _BROWSER}})
         return
     for info in (target.info for target in found.opened):
         say(f"{info.id:<9} {info.renderer}{' (software)' if info.software else ''}", "bold")
@@ -22,6 +25,8 @@ def targets_command(as_json: bool) -> None:
     for name, reason in found.unavailable.items():
         say(f"{name:<9} unavailable", "bold")
         say(reason, indent=10)
+    say(f"{'webgl':<9} on request", "bold")
+    say(_BROWSER, indent=10)
 
 
 @click.command("list")

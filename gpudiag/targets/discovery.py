@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
 from gpudiag.errors import BadInput, Unavailable
-from gpudiag.targets.target import Target, target_id
+from gpudiag.targets.browser_wait import BrowserWait
+from gpudiag.targets.target import Target, TargetInfo, target_id
 from gpudiag.targets.watched import WatchedTarget
 
 NATIVE_APIS = ("gl", "gles", "vulkan")
@@ -32,16 +33,27 @@ class Found:
             target.close()
 
 
-def open_target(name: str) -> Target:
-    """Raises Unavailable."""
+def open_target(name: str, browser: BrowserWait | None = None) -> Target:
+    """Raises Unavailable. For `webgl` it returns only once a browser has answered."""
     api, device = _parse(name)
-    return WatchedTarget(api, device)
+    if api != "webgl":
+        return WatchedTarget(api, device)
+    from gpudiag.targets.webgl import BrowserTarget
+
+    return BrowserTarget(browser or BrowserWait())
 
 
-def open_targets(names: Sequence[str]) -> Found:
+def open_targets(names: Sequence[str], browser: BrowserWait | None = None) -> Found:
+    browser = browser or BrowserWait()
     canonical = list(dict.fromkeys(target_id(*_parse(name)) for name in names))
     with ThreadPoolExecutor() as pool:
-        attempts = {name: pool.submit(open_target, name) for name in canonical}
+        attempts = {name: pool.submit(open_target, name, browser) for name in canonical}
+        try:
+            while wait(attempts.values(), 0.2).not_done:  # on Windows, Ctrl+C cannot interrupt a long wait
+                pass
+        except KeyboardInterrupt:
+            browser.cancel.set()
+            raise
     found = Found([], {})
     for name, attempt in attempts.items():
         try:
@@ -72,6 +84,25 @@ def default_targets() -> Found:
         if target.info.software:
             target.close()
     return Found(hardware, found.unavailable)
+
+
+def side_by_side(targets: Sequence[Target]) -> list[list[Target]]:
+    """Groups that may run at the same time. The targets within one may share a GPU, and so take turns.
+
+    A hang or a reset under one API takes the GPU from the others too, which would then get the blame.
+    """
+    groups: list[list[Target]] = []
+    for target in targets:
+        sharing = [group for group in groups if any(_may_share_a_gpu(target.info, each.info) for each in group)]
+        groups = [group for group in groups if group not in sharing]
+        groups.append([*(each for group in sharing for each in group), target])
+    return groups
+
+
+def _may_share_a_gpu(first: TargetInfo, second: TargetInfo) -> bool:
+    """Two GPUs are known to be apart only by different PCI ids."""
+    ids = first.details.get("pci"), second.details.get("pci")
+    return not (first.software or second.software) and (not all(ids) or ids[0] == ids[1])
 
 
 def _parse(name: str) -> tuple[str, int]:

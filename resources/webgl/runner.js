@@ -1,0 +1,182 @@
+// Runs fragment jobs on WebGL 2. It needs no server, and it judges nothing.
+"use strict";
+
+function fromBase64(text) {
+  const characters = atob(text);
+  const bytes = new Uint8Array(characters.length);
+  for (let at = 0; at < bytes.length; at++) bytes[at] = characters.charCodeAt(at);
+  return bytes;
+}
+
+// Throws if the browser has no WebGL 2.
+function createRunner() {
+  const KEPT_PROGRAMS = 64;
+  const gl = document.createElement("canvas").getContext("webgl2", { powerPreference: "high-performance" });
+  if (!gl) throw new Error("This browser gives no WebGL 2. Turn on its hardware acceleration, or use another browser.");
+  gl.getExtension("EXT_color_buffer_float");
+  gl.disable(gl.DITHER);
+  gl.pixelStorei(gl.UNPACK_ALIGNMENT, 1);
+  gl.bindFramebuffer(gl.FRAMEBUFFER, gl.createFramebuffer());
+
+  const FLOATS = [gl.RGBA, gl.FLOAT, Float32Array];
+  const INTEGERS = [gl.RGBA_INTEGER, gl.UNSIGNED_INT, Uint32Array];
+  const BYTES = [gl.RGBA, gl.UNSIGNED_BYTE, Uint8Array];
+  // The internal format, how texels are written, and the one way to read them that every browser has.
+  const FORMATS = {
+    r32f: [gl.R32F, [gl.RED, gl.FLOAT, Float32Array], FLOATS],
+    rgba32f: [gl.RGBA32F, FLOATS, FLOATS],
+    r16f: [gl.R16F, [gl.RED, gl.HALF_FLOAT, Uint16Array], FLOATS],
+    rgba16f: [gl.RGBA16F, [gl.RGBA, gl.HALF_FLOAT, Uint16Array], FLOATS],
+    r32ui: [gl.R32UI, [gl.RED_INTEGER, gl.UNSIGNED_INT, Uint32Array], INTEGERS],
+    rgba32ui: [gl.RGBA32UI, INTEGERS, INTEGERS],
+    rgba8: [gl.RGBA8, BYTES, BYTES],
+  };
+  const programs = new Map();
+  class Refusal extends Error {}
+
+  function describe() {
+    const names = gl.getExtension("WEBGL_debug_renderer_info");
+    return {
+      renderer: gl.getParameter(names ? names.UNMASKED_RENDERER_WEBGL : gl.RENDERER),
+      vendor: gl.getParameter(names ? names.UNMASKED_VENDOR_WEBGL : gl.VENDOR),
+      version: gl.getParameter(gl.VERSION),
+      user_agent: navigator.userAgent,
+      extensions: gl.getSupportedExtensions(),
+      texture_size: gl.getParameter(gl.MAX_TEXTURE_SIZE),
+      mediump_bits: gl.getShaderPrecisionFormat(gl.FRAGMENT_SHADER, gl.MEDIUM_FLOAT).precision,
+    };
+  }
+
+  function contents(resource) {
+    const pattern = fromBase64(resource.data);
+    if (pattern.length === resource.size) return pattern;
+    const bytes = new Uint8Array(resource.size);
+    bytes.set(pattern);
+    for (let filled = pattern.length; filled < bytes.length; filled *= 2) bytes.copyWithin(filled, 0, filled);
+    return bytes;
+  }
+
+  const dimensions = (texture) => (texture.depth ? gl.TEXTURE_3D : gl.TEXTURE_2D);
+
+  function upload(resource) {
+    if (resource.kind === "buffer") {
+      const buffer = gl.createBuffer();
+      gl.bindBuffer(gl.UNIFORM_BUFFER, buffer);
+      gl.bufferData(gl.UNIFORM_BUFFER, contents(resource), gl.STATIC_DRAW);
+      return buffer;
+    }
+    const [internal, [layout, channel, View]] = FORMATS[resource.format];
+    const { width, height, depth } = resource;
+    const texels = new View(contents(resource).buffer);
+    const texture = gl.createTexture();
+    const kind = dimensions(resource);
+    gl.bindTexture(kind, texture);
+    if (depth) gl.texImage3D(kind, 0, internal, width, height, depth, 0, layout, channel, texels);
+    else gl.texImage2D(kind, 0, internal, width, height, 0, layout, channel, texels);
+    for (const filter of ["MIN", "MAG"]) gl.texParameteri(kind, gl[`TEXTURE_${filter}_FILTER`], gl.NEAREST);
+    for (const axis of "STR") gl.texParameteri(kind, gl[`TEXTURE_WRAP_${axis}`], gl.CLAMP_TO_EDGE);
+    return texture;
+  }
+
+  function link(pass) {
+    const program = gl.createProgram();
+    const shaders = [[gl.VERTEX_SHADER, pass.vertex_source], [gl.FRAGMENT_SHADER, pass.source]].map(([stage, text]) => {
+      const shader = gl.createShader(stage);
+      gl.shaderSource(shader, text);
+      gl.compileShader(shader);
+      gl.attachShader(program, shader);
+      return shader;
+    });
+    gl.linkProgram(program);
+    const linked = gl.getProgramParameter(program, gl.LINK_STATUS);
+    const log = linked ? "" : shaders.map((each) => gl.getShaderInfoLog(each)).join("") || gl.getProgramInfoLog(program);
+    shaders.forEach((shader) => gl.deleteShader(shader));
+    if (linked) return program;
+    gl.deleteProgram(program);
+    throw new Refusal((log || "").replaceAll("\0", "").trim());
+  }
+
+  function forgetPrograms(kept) {
+    for (const [key, program] of programs) {
+      if (programs.size <= kept) return;
+      gl.deleteProgram(program);
+      programs.delete(key);
+    }
+  }
+
+  function programFor(pass) {
+    const key = pass.vertex_source + pass.source;
+    const program = programs.get(key) || link(pass);
+    programs.delete(key); // a Map keeps its order, so the least recently used comes first
+    programs.set(key, program);
+    return program;
+  }
+
+  function draw(job, pass, program, objects) {
+    gl.useProgram(program);
+    for (const { name, type, data } of pass.uniforms) {
+      const [suffix, View] = { i: ["i", Int32Array], u: ["ui", Uint32Array] }[type[0]] || ["f", Float32Array];
+      const values = new View(fromBase64(data).buffer);
+      gl[`uniform${values.length}${suffix}v`](gl.getUniformLocation(program, name), values);
+    }
+    for (const { name, resource, slot } of pass.bindings.filter((binding) => binding.kind === "block")) {
+      const index = gl.getUniformBlockIndex(program, name);
+      if (index !== gl.INVALID_INDEX) gl.uniformBlockBinding(program, index, slot);
+      gl.bindBufferBase(gl.UNIFORM_BUFFER, slot, objects.get(resource));
+    }
+    for (const { name, resource, slot } of pass.bindings.filter((binding) => binding.kind === "sampler")) {
+      gl.activeTexture(gl.TEXTURE0 + slot);
+      gl.bindTexture(dimensions(job.resources[resource]), objects.get(resource));
+      gl.uniform1i(gl.getUniformLocation(program, name), slot);
+    }
+    attach(objects.get(pass.target));
+    gl.viewport(0, 0, job.resources[pass.target].width, job.resources[pass.target].height);
+    gl.drawArrays(gl.TRIANGLES, 0, 6);
+  }
+
+  function attach(texture) {
+    gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.TEXTURE_2D, texture, 0);
+  }
+
+  function read(texture, { format, width, height }) {
+    const [layout, channel, View] = FORMATS[format][2];
+    const pixels = new View(4 * width * height);
+    attach(texture);
+    gl.readPixels(0, 0, width, height, layout, channel, pixels);
+    return new Uint8Array(pixels.buffer);
+  }
+
+  // Returns { status, message, passes }. A pass's `reads` hold four channels a texel, with halves widened to floats.
+  function run(job) {
+    const outcome = { status: "done", message: "", passes: [] };
+    const objects = new Map();
+    forgetPrograms(job.recompile ? 0 : KEPT_PROGRAMS);
+    try {
+      for (const [name, resource] of Object.entries(job.resources)) objects.set(name, upload(resource));
+      for (const pass of job.passes) {
+        const started = performance.now();
+        const program = programFor(pass);
+        const compiled = performance.now();
+        draw(job, pass, program, objects);
+        outcome.passes.push({
+          reads: Object.fromEntries(pass.reads.map((name) => [name, read(objects.get(name), job.resources[name])])),
+          compile_seconds: (compiled - started) / 1000,
+          run_seconds: (performance.now() - compiled) / 1000,
+        });
+      }
+    } catch (problem) {
+      Object.assign(outcome, { status: problem instanceof Refusal ? "rejected" : "error", message: problem.message });
+    }
+    const error = gl.getError();
+    for (const [name, made] of objects) {
+      if (job.resources[name].kind === "buffer") gl.deleteBuffer(made);
+      else gl.deleteTexture(made);
+    }
+    if (gl.isContextLost()) return { status: "lost", message: "The browser lost its WebGL context.", passes: [] };
+    if (!error) return outcome;
+    while (gl.getError()); // so that none is left for the next job
+    return { status: "error", message: `WebGL reported error 0x${error.toString(16)}.`, passes: [] };
+  }
+
+  return { describe, run };
+}
