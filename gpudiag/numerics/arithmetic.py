@@ -27,10 +27,11 @@ def rounded(value: Operand, to: Format) -> Bounds:
     if not np.maximum(low, high).max() <= to.largest:
         free = free | ~((low <= to.largest) & (high <= to.largest))
         lo, hi = _overflowed(x, x.lo, lo, to, -1), _overflowed(x, x.hi, hi, to, 1)
-    if not np.minimum(low, high).min() >= to.tiny:
+    subnormal_lo, subnormal_hi = (low < to.tiny) & (low > 0), (high < to.tiny) & (high > 0)
+    if subnormal_lo.any() or subnormal_hi.any():
         step = to.tiny * to.epsilon
-        lo = np.where(low < to.tiny, np.minimum(np.floor(lo / step) * step, 0.0), lo)
-        hi = np.where(high < to.tiny, np.maximum(np.ceil(hi / step) * step, 0.0), hi)
+        lo = np.where(subnormal_lo, np.minimum(np.floor(lo / step) * step, 0.0), lo)
+        hi = np.where(subnormal_hi, np.maximum(np.ceil(hi / step) * step, 0.0), hi)
     if x.is_point and np.array_equal(lo, hi, equal_nan=True):
         hi = lo
     return Bounds(x.ideal, lo, hi, free, x.needed, to)

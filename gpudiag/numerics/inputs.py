@@ -34,7 +34,7 @@ def landmarks(of: Format = FP32) -> Array:
     """Every power of two, whole numbers and halves, each with its neighbours; zero; both signs."""
     powers = 2.0 ** np.arange(of.min_exponent + 1, of.max_exponent + 1)
     positive = with_neighbours(np.concatenate([powers, np.arange(1, 513) / 2]), of)
-    return np.concatenate([positive, -positive, np.zeros(4, np.float32)])
+    return np.concatenate([positive, -positive, np.array([0, 0, 0, 0, of.largest, -of.largest], np.float32)])
 
 
 def specials(of: Format = FP32) -> Array:

@@ -5,7 +5,7 @@ import inspect
 import threading
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from msgspec.structs import replace
@@ -84,7 +84,8 @@ def judge(prepared: Prepared, outcome: Outcome, m: Math) -> list[Judged]:
         role = "output" if only_pass else "pass"
         frame = Frame(step.output, role, title, layouts[step.output], data, index, sources=tuple(sources.values()))  # type: ignore[arg-type]
         key = plan.same_bounds_as and (plan.same_bounds_as, m)
-        frames.append(Judged(frame, _remembered(key, lambda: _from_frames(step.expect, m, frames, sources, frame))))  # noqa: B023
+        bounds = _remembered(key, partial(_from_frames, step.expect, m, frames, sources, frame))
+        frames.append(Judged(frame, bounds and bounds.reshape(*frame.layout.shape)))
         latest[step.output] = len(frames) - 1
     if not only_pass:
         final = replace(frames[-1].frame, role="output", title="output", sources=tuple(original.values()))

@@ -1,0 +1,150 @@
+"""Every operator and built-in of GLSL ES 3.1, one check each."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache, lru_cache, partial, wraps
+
+import numpy as np
+
+from gpudiag.checks.check import Check, Choices, Topic, workload
+from gpudiag.checks.families.builtin import float_ops, integer_ops
+from gpudiag.checks.families.builtin.declare import Builtin, Operands
+from gpudiag.checks.plan import Plan, Setup
+from gpudiag.checks.probe import STAGE, probe
+from gpudiag.glsl.assemble import require
+from gpudiag.glsl.library import shipped_files
+from gpudiag.numerics import Array
+from gpudiag.numerics.bounds import Bounds, Operand, exactly
+from gpudiag.numerics.formats import FP32, MEDIUMP, Format
+from gpudiag.numerics.functions import Math
+
+BUILTINS = {f"builtin.{each.name}": each for each in (*float_ops.BUILTINS, *integer_ops.BUILTINS)}
+
+UNDEFINED_INPUTS = Topic(
+    "Undefined inputs give other results than on the CPU",
+    "Only code that leaves a function's domain, as pow(-2, 3) or -1 % 768 does, is affected.",
+    quiet=True,
+)
+_REGION_TOPICS = {
+    "undefined": UNDEFINED_INPUTS,
+    "special": Topic(
+        "Some built-ins do not follow IEEE 754 for NaN and infinity",
+        "A NaN or an infinity can vanish or appear, so masks of -Inf and checks for NaN act differently than on the CPU.",
+    ),
+    "large": Topic(
+        "Some built-ins fail on very large or very small inputs",
+        "Values near the ends of the float range give NaN or other results than on the CPU.",
+    ),
+}
+_TYPES = {
+    "vec4": {"F": "vec4", "I": "ivec4", "U": "uvec4", "B": "bvec4"},
+    "scalar": {"F": "float", "I": "int", "U": "uint", "B": "bool"},
+}
+_FROM_BITS = {"f": "uintBitsToFloat", "i": "{I}", "u": ""}
+
+
+@lru_cache(8)
+def _operands(generate: Operands, seed: int, of: Format) -> list[Array]:
+    return generate(seed, of)
+
+
+def _parameters(builtin: Builtin) -> list[str]:
+    """Each operand's type, as its GLSL declares it: f, i or u."""
+    source = shipped_files()[f"snippets/builtin/{builtin.group}.glsl"]
+    declared = source.split(f" op_{builtin.name}(")[1].split(")")[0].split(", ")
+    return [parameter.lstrip("$")[0].lower().replace("v", "f") for parameter in declared]
+
+
+@cache
+def _program(company: tuple[str, ...], width: str) -> dict[str, object]:
+    """The constants that make one program of these built-ins."""
+    members, types = [BUILTINS[name] for name in company], _TYPES[width]
+    calls = []
+    for member in members:
+        arguments = ", ".join(
+            f"{_FROM_BITS[kind]}({name})" for name, kind in zip("abcd", _parameters(member), strict=False)
+        )
+        call = f"{'floatBitsToUint' if member.output == 'f32' else '{U}'}(op_{member.name}({arguments}))"
+        calls.append(f"return {call.format(**types)};")
+    names = "abcd"[: max(len(_parameters(member)) for member in members)]
+    return types | {
+        "group": members[0].group,
+        "shared": len(members) > 1,
+        "dispatch": "\n    ".join(
+            [*(f"if (operation == {at}) {call}" for at, call in enumerate(calls[:-1])), calls[-1]]
+        ),
+        "parameters": ", ".join(f"{types['U']} {name}" for name in names),
+        "operands": len(names),
+        "arguments": ", ".join(f"{types['U']}(LOAD({name}_bits))" for name in names),
+        "to_bits": "",
+    }
+
+
+def _of_special_values(bounds: Bounds, operands: Iterable[Bounds], of: Format) -> Bounds:
+    """Roughness and flushed subnormals have findings of their own, and here would hide what happens to NaN."""
+    flushed = np.logical_or.reduce([(np.abs(each.ideal) < of.tiny) & (each.ideal != 0) for each in operands])
+    unlimited = flushed & bounds.free
+    fields = ((np.nan, bounds.ideal), (-np.inf, bounds.lo), (np.inf, bounds.hi))
+    ideal, lo, hi = (np.where(unlimited, anything, usual) for anything, usual in fields)
+    return Bounds(ideal, lo, hi, np.broadcast_to(bounds.free, unlimited.shape))
+
+
+def _build(builtin: Builtin, setup: Setup) -> Plan:
+    mediump, width = setup["precision"] == "mediump", setup["width"]
+    # Asked here as well as by the shader, to spare making inputs for a case that is skipped.
+    require(setup.info.dialect, setup["stage"], *["mediump"] * mediump)
+    of, lanes = MEDIUMP if mediump else FP32, 4 if width == "vec4" else 1
+    operands = _operands(builtin.regions[setup["region"]], setup.seed, of)
+
+    @wraps(builtin.reference)
+    def expect(m: Math, **given: Bounds) -> Operand:
+        bounds = builtin.reference(m.at(setup.mediump if builtin.declared_mediump else of), **given)
+        return _of_special_values(exactly(bounds), given.values(), of) if setup["region"] == "special" else bounds
+
+    company = tuple(
+        name
+        for name in setup.company or (setup.name,)
+        if (BUILTINS[name].scalar or width == "vec4") and (BUILTINS[name].mediump or not mediump)
+    )
+    plan = probe(
+        setup,
+        "probes/builtin.glsl",
+        {name: values.reshape(-1, lanes) for name, values in zip("abcd", operands, strict=False)},
+        expect,
+        output=builtin.output,
+        lanes=lanes,
+        uniforms={"operation": company.index(setup.name)},
+        constants=_program(company, width),
+    )
+    # A shared program may declare operands that this built-in does not use.
+    step = replace(plan.steps[0], bind={f"{name}_bits": "a" for name in "bcd"} | dict(plan.steps[0].bind))
+    key = (setup.name, setup["region"], mediump, setup.seed, builtin.across_lanes and width, setup.mediump)
+    return replace(plan, steps=[step], same_bounds_as=key)
+
+
+def _topic(builtin: Builtin, axes: Choices) -> Topic:
+    region = axes["region"]
+    inaccurate = Topic(
+        f"{builtin.name} is inaccurate", f"Anything that is computed with {builtin.name} comes out wrong."
+    )
+    return builtin.topics.get(region) or _REGION_TOPICS.get(region, inaccurate)
+
+
+CHECKS = [
+    Check(
+        name=name,
+        kind="probe",
+        build=partial(_build, builtin),
+        # In this order, cases that share their inputs and bounds follow one another.
+        axes={
+            "precision": workload(*("highp", "mediump")[: 1 + builtin.mediump]),
+            "region": workload(*builtin.regions),
+            "width": workload(*("vec4", "scalar")[: 1 + builtin.scalar]),
+            "stage": STAGE,
+        },
+        topic=partial(_topic, builtin),
+        clause="GLSL 4.60 and GLSL ES 3.20, 4.7.1 (Range and Precision) and chapter 8; Vulkan, Precision of SPIR-V Instructions.",
+        batch=f"builtin.{builtin.group}",
+    )
+    for name, builtin in BUILTINS.items()
+]

@@ -1,0 +1,115 @@
+"""Inputs for each region. Functions with the same needs share their arrays."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from gpudiag.checks.families.builtin.declare import Operands
+from gpudiag.numerics import Array, inputs
+from gpudiag.numerics.formats import FP32, Format
+
+FLOAT_COUNT = 65_536
+INTEGER_COUNT = 16_384
+# Enough for the narrowest domain, acosh's, to keep FLOAT_COUNT after filtering.
+_CANDIDATES = 4 * FLOAT_COUNT
+_MEDIUMP_TOP, _MEDIUMP_REACH = 32.0, 6
+
+Mask = Callable[..., Array]
+
+
+def floats(
+    arity: int = 1,
+    *,
+    top: float = 2.0**20,
+    reach: int | None = None,
+    undefined: Mask | None = None,
+    singular: Mask | None = None,
+    only: tuple[str, ...] = ("ordinary", "large", "special", "undefined"),
+) -> dict[str, Operands]:
+    """Ordinary magnitudes end at `top`. Large ones are all others, or those within 2^-reach to 2^reach.
+
+    Inputs that are `singular`, such as a zero divisor, appear only among the special ones.
+    """
+
+    def region(name: str) -> Operands:
+        def operands(seed: int, of: Format) -> list[Array]:
+            masks = [mask for mask in (undefined, singular if name != "special" else None) if mask]
+            count = _CANDIDATES if masks else FLOAT_COUNT
+            kind = "ordinary" if name == "undefined" else name
+            limit = max(top, 4.0) if name == "undefined" else top
+            pools = _pools(kind, arity, count, seed, of, limit, reach)
+            if not masks:
+                return pools
+            outside = np.logical_or.reduce([mask(*pools) for mask in masks])
+            kept = np.flatnonzero(masks[0](*pools) if name == "undefined" else ~outside)[:FLOAT_COUNT]
+            return [np.resize(pool[kept], FLOAT_COUNT) for pool in pools]
+
+        return operands
+
+    return {name: region(name) for name in only if undefined or name != "undefined"}
+
+
+@lru_cache(24)
+def _pools(region: str, arity: int, count: int, seed: int, of: Format, top: float, reach: int | None) -> list[Array]:
+    rng = np.random.default_rng([seed, arity, len(region)])
+    if of != FP32:
+        top, reach = min(top, _MEDIUMP_TOP), reach and (_MEDIUMP_REACH if reach > 31 else of.max_exponent + 1)
+    if region == "special":
+        return _special(rng, arity, count, of, overflowing=arity > 1 and not reach)
+    bottom = -20 if of == FP32 else -6
+    low, high = (bottom, int(np.ceil(np.log2(top)))) if region == "ordinary" else _exponents(of, reach)
+    marks = inputs.landmarks(of)
+    size = np.abs(marks)
+    marks = marks[(size == 0) | (size >= 2.0**low) & (size <= top if region == "ordinary" else size < 2.0**high)]
+    pools = []
+    for _ in range(arity):
+        values = inputs.binades(rng, count, low, high)
+        # Half lie evenly where models' values do, or just past the ordinary range, where overflow begins.
+        even = values[::2]
+        if region == "ordinary":
+            even[:] = inputs.uniform(rng, len(even), -min(top, 128.0), min(top, 128.0))
+            values = np.where(np.abs(values) > top, values / 2, values)
+        elif 4 * top <= 2.0**high and arity == 1:
+            even[::2] = np.copysign(inputs.uniform(rng, len(even[::2]), top, 4 * top), even[::2])
+        # The first landmarks meet themselves in every operand, the second meet each other.
+        pools.append(
+            inputs.truncated(np.concatenate([marks, rng.permutation(marks), rng.permutation(values)])[:count], of)
+        )
+    return pools
+
+
+def _exponents(of: Format, reach: int | None) -> tuple[int, int]:
+    return (max(-reach, of.min_exponent), reach) if reach else (of.min_exponent, of.max_exponent + 1)
+
+
+def _special(rng: np.random.Generator, arity: int, count: int, of: Format, overflowing: bool) -> list[Array]:
+    """Special values crossed, and then each among plain values, random subnormals and NaNs with any payload."""
+    specials = inputs.specials(of)
+    specials = specials if overflowing else specials[np.abs(specials) != of.largest]
+    pools = []
+    for crossed in inputs.crossed(*[specials] * arity):
+        values = inputs.uniform(rng, count, -4, 4)
+        kind = rng.integers(0, 8, count, np.uint8)
+        values = np.where(kind == 0, values * np.float32(of.tiny / 4), inputs.truncated(values, of))
+        values = np.where(kind == 1, (values.view(np.uint32) | np.uint32(0x7FC00000)).view(np.float32), values)
+        values = np.where(kind == 2, np.resize(rng.permutation(specials), count), values)
+        fixed = inputs.in_every_lane(crossed, min(4 * len(crossed) + 4, FLOAT_COUNT // 2))
+        pools.append(np.concatenate([fixed, values])[:count])
+    return pools
+
+
+def integers(rng: np.random.Generator, of: Format, signed: bool) -> Array:
+    """Every bit length, after the edges crossed. A mediump product of two still fits in 16 bits."""
+    if of != FP32:
+        return rng.integers(-127 * signed, 128, INTEGER_COUNT).astype(np.int32 if signed else np.uint32)
+    values = rng.integers(0, 1 << 32, INTEGER_COUNT, np.uint32) >> rng.integers(0, 32, INTEGER_COUNT, np.uint32)
+    edges = np.array(
+        [0, 1, 2, 3, 255, 768, 65535, 65536, (1 << 24) + 1, (1 << 31) - 1, 1 << 31, (1 << 32) - 2], np.uint32
+    )
+    values[:2048] = rng.choice(edges, 2048)
+    return (values.view(np.int32) * rng.choice(np.array([-1, 1], np.int32), INTEGER_COUNT)) if signed else values
+
+
+def drawn(make: Callable[[np.random.Generator, Format], list[Array]]) -> Operands:
+    return lambda seed, of: make(np.random.default_rng(seed), of)
