@@ -1,0 +1,3 @@
+bool is_missing(float v) {
+    return isnan(v);
+}
