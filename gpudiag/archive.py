@@ -18,6 +18,7 @@ MOST_UNPACKED_BYTES = 2_000_000_000
 
 _TOO_MANY = f"it has more than {MOST_MEMBERS:,} members, which is the limit"
 _MOST_DIRECTORY_BYTES = 32_000_000
+_MOST_DETACHED_BYTES = 64_000_000
 _DIRECTORY_ENTRY = b"PK\x01\x02"
 _ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError, RuntimeError)
 
@@ -58,6 +59,14 @@ class Archive:
     def close(self) -> None:
         if self._file:
             self._file.close()
+
+    def detach(self) -> None:
+        """Holds a small .zip in memory, so that it may be moved or overwritten while it is still being read."""
+        if self._file and os.fstat(self._file.fileno()).st_size <= _MOST_DETACHED_BYTES:
+            with self._explained():
+                self._file.seek(0)
+                self._zip = zipfile.ZipFile(io.BytesIO(self._file.read()))
+            self.close()
 
     def size(self, name: str) -> int:
         member = self._member(name)

@@ -132,6 +132,7 @@ class Report(Struct, kw_only=True):
     targets: list[TargetReport] = []
     untested: dict[str, str] = {}  # target id: why
     edits: dict[str, str] = {}  # shader path: text
+    system: dict[str, str] = {}  # the OS, and variables that alter the driver
 
     def exit_status(self) -> int:
         verdict = worst(case.verdict for target in self.targets for case in target.cases)

@@ -20,7 +20,7 @@ def describe_system() -> dict[str, str]:
         name = platform.freedesktop_os_release()["PRETTY_NAME"]
     kernel = platform.version() if platform.system() == "Windows" else platform.release()
     variables = {
-        f"${variable}": value
+        f"${variable}": value.encode(errors="replace").decode()
         for variable, value in sorted(os.environ.items())
         if _ALTERS_DRIVER.fullmatch(variable) and not _MAY_BE_SECRET.search(variable)
     }

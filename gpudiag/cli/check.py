@@ -1,10 +1,12 @@
 """`gpudiag check`, and the options that `run` shares with it."""
 
+import signal
 import sys
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NoReturn
 
 import click
@@ -13,13 +15,17 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from gpudiag.checks.catalog import select
 from gpudiag.checks.check import Case
+from gpudiag.cli.options import FILE, report_option, target_option, timeout_option
+from gpudiag.cli.outputs import check_outputs, write_outputs
 from gpudiag.cli.summary import print_summary
 from gpudiag.cli.terminal import print_json, say
 from gpudiag.glsl.library import SHIPPED, Library
-from gpudiag.results import DEFAULT_SEED
-from gpudiag.running.trial import DEFAULT_TIMEOUT
+from gpudiag.report.journal import Journal
+from gpudiag.report.references import with_references
+from gpudiag.results import DEFAULT_SEED, CaseResult, Evidence
 from gpudiag.session import Request, Run, run_checks
 from gpudiag.targets.discovery import Found, default_targets, open_targets
+from gpudiag.targets.target import TargetInfo
 from gpudiag.wording import SOFTWARE_ONLY
 
 
@@ -30,22 +36,20 @@ class Options:
     seed: int
     timeout: float
     as_json: bool
+    report: Path | None
+    junit: Path | None
+    quiet: bool
 
 
 _OPTIONS = (
-    click.option(
-        "--target", "targets", multiple=True, metavar="T", help="gl, gles, vulkan or webgl; a second GPU is gl:1."
-    ),
+    target_option,
     click.option("--only", multiple=True, metavar="PATTERN", help="A glob over case ids, a family, or a full id."),
     click.option("--seed", type=click.IntRange(0, 2**32), default=DEFAULT_SEED, metavar="N", help="For random inputs."),
-    click.option(
-        "--timeout",
-        type=click.FloatRange(0, min_open=True),
-        default=DEFAULT_TIMEOUT,
-        metavar="SECONDS",
-        help="How long one job may take before it counts as a hang.",
-    ),
+    timeout_option,
     click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the summary."),
+    report_option,
+    click.option("--junit", type=FILE, metavar="FILE", help="Save JUnit XML for a CI system."),
+    click.option("-q", "--quiet", is_flag=True, help="Print no progress or summary; the exit status tells the result."),
 )
 
 
@@ -57,44 +61,70 @@ def check_options(command: Callable[..., None]) -> Callable[..., None]:
 
 @click.command("check")
 @check_options
-def check_command(**values: Any) -> None:
+@click.option("--edits", is_flag=True, help="Use the shader edits saved in the window's editor.")
+def check_command(edits: bool, **values: Any) -> None:
     """Run the suite on every hardware GPU, or on the chosen targets."""
-    options = Options(**values)
-    check_and_exit(select(options.only), SHIPPED, options)
+    options, library = Options(**values), SHIPPED
+    if edits:
+        from gpudiag.glsl.edits import load_edits
+
+        library = load_edits()
+        if not options.quiet:
+            paths = ", ".join(sorted(path for path, _ in library.edits))
+            say(f"With saved edits to {paths}." if paths else "No edits are saved.", stderr=True)
+    check_and_exit(select(options.only, library), library, options)
 
 
 def check_and_exit(cases: Sequence[Case], library: Library, options: Options) -> NoReturn:
+    check_outputs(options.report, options.junit)
     found = open_targets(options.targets) if options.targets else default_targets()
-    if not options.targets and found.opened and all(target.info.software for target in found.opened):
+    only_software = found.opened and all(target.info.software for target in found.opened)
+    if only_software and not options.targets and not options.quiet:
         say(SOFTWARE_ONLY, stderr=True)
-    run, cancelled = _run_with_progress(
-        found, Request(cases, options.seed, library, options.timeout, found.unavailable)
-    )
+    request = Request(cases, options.seed, library, options.timeout, found.unavailable)
+    journal = Journal(request)
+    run, cancelled = _run_with_progress(found, request, journal, options.quiet)
+    run = with_references(run)
+    # Files come first: whoever reads the output may have gone.
+    placed = write_outputs(run, options.report, options.junit)
+    if placed:
+        journal.discard()
+    else:
+        journal.close()
     if options.as_json:
         print_json(run.report)
-    else:
+    elif not options.quiet:
         print_summary(run.report)
+    if options.report and placed and not options.quiet:
+        say(f"Wrote {options.report}", stderr=True)
     # A script must not take a run that was cut short, or that lacks a target that it named, for a clean one.
     incomplete = cancelled or (options.targets and found.unavailable)
-    sys.exit(run.report.exit_status() or (3 if incomplete else 0))
+    sys.exit(2 if not placed else run.report.exit_status() or (3 if incomplete else 0))
 
 
-def _run_with_progress(found: Found, request: Request) -> tuple[Run, bool]:
-    """Ctrl+C keeps the results so far."""
+def _run_with_progress(found: Found, request: Request, journal: Journal, quiet: bool) -> tuple[Run, bool]:
+    """Ctrl+C, or a request to terminate, keeps the results so far."""
     cancel = threading.Event()
     columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
-    with (
-        Progress(*columns, console=Console(stderr=True), refresh_per_second=4) as progress,
-        ThreadPoolExecutor() as pool,
-    ):
-        bars = {target.info.id: progress.add_task(target.info.id, total=len(request.cases)) for target in found.opened}
-        running = pool.submit(
-            run_checks, found.opened, request, lambda info, *_: progress.advance(bars[info.id]), cancel
-        )
+    progress = Progress(*columns, console=Console(stderr=True, quiet=quiet), refresh_per_second=4, disable=quiet)
+    bars = {target.info.id: progress.add_task(target.info.id, total=len(request.cases)) for target in found.opened}
+
+    def on_result(info: TargetInfo, result: CaseResult, evidence: Evidence | None) -> None:
+        journal.record(info, result, evidence)
+        progress.advance(bars[info.id])
+
+    def on_diagnosis(info: TargetInfo, done: int, total: int) -> None:
+        progress.update(bars[info.id], description=f"{info.id}, diagnosing" if done < total else info.id)
+
+    terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with progress, ThreadPoolExecutor() as pool:
+        running = pool.submit(run_checks, found.opened, request, on_result, cancel, on_diagnosis)
         try:
-            running.result()
+            while not wait([running], 0.25).done:  # Windows interrupts no endless wait
+                pass
         except KeyboardInterrupt:
             cancel.set()
         finally:
+            signal.signal(signal.SIGTERM, terminate)
             found.close()
         return running.result(), cancel.is_set()

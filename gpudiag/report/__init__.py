@@ -1,0 +1,1 @@
+"""Reports: writing, reopening, comparing, replaying, and reproducers that need no gpudiag."""
