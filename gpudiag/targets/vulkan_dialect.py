@@ -4,21 +4,30 @@ from collections.abc import Collection
 
 from gpudiag.targets.target import Dialect
 
-_ALWAYS = ("compute", "images", "mediump", "pack16", "pack8", "bit_functions", "integer_mix", "precise")
+_ALWAYS = (
+    "compute",
+    "images",
+    "mediump",
+    "pack16",
+    "pack8",
+    "bit_functions",
+    "integer_mix",
+    "precise",
+    "specialization_constants",
+)
 
 # In the order of their bits in VkSubgroupFeatureFlags.
 SUBGROUP_FEATURES = tuple(f"subgroup_{kind}" for kind in ("basic", "vote", "arithmetic", "ballot", "shuffle"))
+EXECUTION_MODES = {
+    "denorm_preserve": "DenormPreserve",
+    "denorm_flush": "DenormFlushToZero",
+    "nan_preserve": "SignedZeroInfNanPreserve",
+    "round_to_even": "RoundingModeRTE",
+    "round_to_zero": "RoundingModeRTZ",
+}
 # Feature: the property of VkPhysicalDeviceFloatControlsProperties that offers it.
 FLOAT_CONTROL_FEATURES = {
-    f"{feature}_fp{bits}": f"shader{mode}Float{bits}"
-    for feature, mode in {
-        "denorm_preserve": "DenormPreserve",
-        "denorm_flush": "DenormFlushToZero",
-        "nan_preserve": "SignedZeroInfNanPreserve",
-        "round_to_even": "RoundingModeRTE",
-        "round_to_zero": "RoundingModeRTZ",
-    }.items()
-    for bits in (16, 32)
+    f"{feature}_fp{bits}": f"shader{mode}Float{bits}" for feature, mode in EXECUTION_MODES.items() for bits in (16, 32)
 }
 OPTIONAL_FEATURES: dict[str, tuple[str, ...]] = {
     "fp64": (),

@@ -73,6 +73,9 @@ class BrowserTarget:
                 self._server.end("The browser lost its WebGL context twice, so testing stopped to protect the machine.")
             return outcome
 
+    def show_progress(self, done: int, total: int) -> None:
+        self._server.progress = (done, total)
+
     def close(self) -> None:
         self._server.stop(_ENDED)
 

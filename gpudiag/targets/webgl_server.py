@@ -42,6 +42,7 @@ class PageServer(socketserver.ThreadingTCPServer):
         self.address = f"http://{self.host}/{self.token}/"
         self.most_body_bytes = MOST_TEXT_BYTES
         self.ending = ""  # why no more jobs will run
+        self.progress = (0, 0)  # cases done, of how many
         self._changed = threading.Condition()
         self._greeting: bytes | None = None
         self._job: bytes | None = None
@@ -150,6 +151,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _send(self, status: HTTPStatus, body: bytes, kind: str, whole: bool = True) -> None:
         self.send_response(status)
         headers = _HEADERS | {"Content-Type": f"{kind}; charset=utf-8"}
+        headers["Progress"] = "{}/{}".format(*self.server.progress) if status == HTTPStatus.OK else ""
         if whole:
             headers["Content-Length"] = str(len(body))
         if not whole or status != HTTPStatus.OK:

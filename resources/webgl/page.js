@@ -4,6 +4,15 @@
 const show = (id, text) => (document.getElementById(id).textContent = text);
 const post = (path, body) => fetch(path, { method: "POST", body });
 
+// Jobs go on after the last case, while gpudiag looks for causes. Painting each one would take the test's GPU time.
+let shownAt = -Infinity;
+function showProgress(jobs, done, total) {
+  if (performance.now() - shownAt < 500) return;
+  shownAt = performance.now();
+  document.querySelector("progress").value = total ? done / total : 0;
+  show("count", `${total ? `${done} of ${total} cases, ` : ""}${jobs} ${jobs > 1 ? "jobs" : "job"} so far`);
+}
+
 // One line of JSON, then the bytes of each read in turn.
 function packed(outcome) {
   const reads = [];
@@ -42,9 +51,9 @@ async function work() {
   show("renderer", description.renderer);
   show("state", "Testing. Keep this tab open.");
   let reply = await post("next", "");
-  for (let done = 1; reply.status === 200; done++) {
+  for (let jobs = 1; reply.status === 200; jobs++) {
+    showProgress(jobs, ...reply.headers.get("Progress").split("/").map(Number));
     const outcome = runner.run(await reply.json());
-    show("count", `Jobs run: ${done}`);
     reply = await post("next", packed(outcome));
     if (outcome.status === "lost") runner = reopened(description.renderer);
   }
@@ -55,6 +64,7 @@ work()
   .catch(() => "gpudiag is no longer testing this browser.")
   .then((ending) => {
     document.querySelector("progress").remove();
+    show("count", "");
     document.title = "gpudiag: ended";
     show("state", `${ending} You can close this tab.`);
   });

@@ -1,0 +1,4 @@
+// The width written into the source.
+int extent() {
+    return $width;
+}
