@@ -12,6 +12,7 @@ from gpudiag.glsl.preprocess import Expansion, Line
 from gpudiag.glsl.prune import without_unused_functions
 from gpudiag.targets.job import Stage
 from gpudiag.targets.target import Dialect
+from gpudiag.targets.vulkan_dialect import FLOAT_CONTROL_FEATURES
 
 _LACKS = {
     "compute": "compute shaders",
@@ -22,6 +23,12 @@ _LACKS = {
     "pack8": "packUnorm4x8 and its kin",
     "bit_functions": "the integer and bit-field functions",
     "precise": "precise and fma",
+    "float16": "Vulkan's fp16 arithmetic",
+    "storage16": "Vulkan's 16-bit storage",
+    "int8": "Vulkan's 8-bit integers",
+    "specialization_constants": "Vulkan's specialization constants",
+    "subgroup_basic": "Vulkan's subgroups",
+    **dict.fromkeys(FLOAT_CONTROL_FEATURES, "this mode of Vulkan's float controls"),
 }
 
 

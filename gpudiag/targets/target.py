@@ -1,6 +1,6 @@
 """What the rest of the program knows of a target."""
 
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 from msgspec import Struct
 
@@ -59,6 +59,13 @@ class Target(Protocol):
     def run(self, job: Job, timeout: float, slot: int = 0) -> Outcome: ...
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class ShowsProgress(Protocol):
+    """A target that the user can see, as the browser's tab."""
+
+    def show_progress(self, done: int, total: int) -> None: ...
 
 
 def target_id(api: str, device: int) -> str:
