@@ -20,6 +20,7 @@ from gpudiag.targets.job import TEXELS, Buffer, Job, Texture, Uniform
 
 _MOST_WORDS = 300_000
 _MOST_PROBED_VALUES = 256
+_DECLARATION = re.compile(r"\buniform\s[\w\s,]{1,500};|\bprecision\s+\w+\s+\w+\s*;")
 _SIGN = 0x80000000
 
 
@@ -44,18 +45,25 @@ def piglit_test(wanted: Reproduction, heading: Sequence[str]) -> str:
     lanes = wrong.frame.layout.grid.size if wrong else 0
     base = 0 if direct else len(staging)
     es = bool(re.match(r"\s*#\s*version\s+\d+\s+es", step.source))
-    if es and any(each["format"] == "r16f" for each in textures.values()):
-        raise Unsupported("OpenGL ES cannot fill a one-channel half texture from a shader.")
+    for texture in textures.values():
+        if es and texture["format"] == "r16f":  # which is no image format there
+            texture["format"] = "rgba16f"
+    uniforms = [each for each in step.uniforms if len(re.findall(rf"\b{each.name}\b", step.source)) > 1]
+    samplers = [binding.name for binding in step.bindings if binding.kind == "sampler"]
+    # Integers are sizes, which no compiler drops.
+    helped = bool(textures) or not direct or any(each.type[0] not in "iu" for each in uniforms)
     return render(
         "piglit.shader_test",
-        heading=[line for text in heading for line in text.splitlines()],
+        heading=[line for text in heading for line in text.splitlines() or [""]],
         step=step,
         es=es,
         version=_required_version(step.source, es),
         source=re.sub(r"^\s*#\s*version\s+3[01]0 es", "#version 310 es", step.source) if es else step.source,
         renamed_source=re.sub(r"\bvoid\s+main\b", "void tested_main", step.source),
         vertex_body=step.vertex_source.partition("\n")[2],
-        helped=bool(textures) or not direct,
+        helped=helped,
+        declarations=_DECLARATION.findall(step.source),
+        kept_alive=[f"uint({each.name})" for each in uniforms] + [f"uint(textureSize({name}, 0))" for name in samplers],
         textures=textures,
         output=None if direct else textures.get(output, {"slot": output_slot}),
         lane_bits=8 * wrong.frame.layout.dtype.itemsize if wrong else 32,
@@ -64,9 +72,9 @@ def piglit_test(wanted: Reproduction, heading: Sequence[str]) -> str:
         spare=spare,
         buffers=[
             *(_filled(slot, _words(job.resources[name].contents())) for slot, name in buffers.items()),
-            *([_filled(spare, staging, 0 if direct else lanes)] if textures or not direct else []),
+            *([_filled(spare, staging, 0 if direct else lanes)] if helped else []),
         ],
-        uniforms=[_uniform(each) for each in step.uniforms if len(re.findall(rf"\b{each.name}\b", step.source)) > 1],
+        uniforms=list(map(_uniform, uniforms)),
         probes=list(_probes(wanted, output_slot if direct else spare, base)) if wrong else [],
     )
 
@@ -94,6 +102,8 @@ def _textures(job: Job) -> tuple[dict[str, dict[str, object]], Array]:
         bound = [binding for binding in step.bindings if binding.resource == name]
         if len(bound) > 1:
             raise Unsupported("shader_runner cannot bind one texture to two units.")
+        if texture.depth > 1:
+            raise Unsupported("shader_runner binds only the first layer of a 3-D image.")
         channels, stored = TEXELS[texture.format]
         with np.errstate(all="ignore"):
             values = np.frombuffer(texture.contents(), stored)
@@ -115,7 +125,7 @@ def _textures(job: Job) -> tuple[dict[str, dict[str, object]], Array]:
 
 def _filled(slot: int, words: Array, room: int = 0) -> str:
     lines = (f"ssbo {slot} subdata int {4 * at} {word & 0xFFFFFFFF:#010x}" for at, word in enumerate(words.tolist()))
-    return "\n".join([f"ssbo {slot} {4 * (len(words) + room)}", *lines])
+    return "\n".join([f"ssbo {slot} {4 * max(len(words) + room, 1)}", *lines])
 
 
 def _uniform(uniform: Uniform) -> str:
