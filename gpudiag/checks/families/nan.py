@@ -1,25 +1,74 @@
 """NaN tests, and how a NaN arrives."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
 import numpy as np
 
-from gpudiag.checks.check import Check, Topic, snippet
-from gpudiag.checks.plan import Plan, Setup
+from gpudiag.checks.check import Check, Topic, combinations, setting, snippet
+from gpudiag.checks.plan import Plan, Reference, Setup, Tensor
 from gpudiag.checks.probe import STAGE, probe
-from gpudiag.numerics import inputs
-from gpudiag.numerics.bounds import exactly
+from gpudiag.checks.profile import measuring, on_request
+from gpudiag.checks.topics import LOST_NAN
+from gpudiag.layouts import Dense, Element
+from gpudiag.numerics import Array, inputs
+from gpudiag.numerics.bounds import Bounds, exactly, where
+from gpudiag.numerics.functions import Math
 
 NAN_TEST = snippet(
     "nan_test", "builtin", switches={"builtin": "WEBGL2_ISNAN_CUSTOM=false", "bits": "WEBGL2_ISNAN_CUSTOM=true"}
 )
 MISSED_NAN = Topic("A NaN test misses NaN", "Code that guards against NaN with this test lets it through unnoticed.")
 
+_ARRIVAL = {"via": setting("memory", "uniform", "bit_cast", "division"), "stage": STAGE}
+_DELIVERED = inputs.in_every_lane(np.array([np.nan, np.inf, 0.5, -np.inf], np.float32), 20).reshape(-1, 4)
+
+
+def _found(values: Bounds) -> Bounds:
+    return exactly(np.isnan(values.ideal)).freed(values.free)
+
 
 def _nan_test(setup: Setup) -> Plan:
-    values = np.concatenate([inputs.specials(), inputs.binades(setup.rng, 39, -126, 128)])
+    # Payloads, the sign bit and signalling NaNs, which a test on the bits can get wrong.
+    other_nans = np.array([0xFFC00000, 0x7F800001, 0x7FFFFFFF, 0xFFFFFFFF], np.uint32).view(np.float32)
+    values = np.concatenate([inputs.specials(), other_nans, inputs.binades(setup.rng, 35, -126, 128)])
     a = inputs.in_every_lane(values, 1024).reshape(-1, 4)
-    return probe(
-        setup, "probes/nan_test.glsl", {"a": a}, lambda m, a: exactly(np.isnan(a.ideal)).freed(a.free), output="u32"
-    )
+    a[0] = np.nan, np.inf, 0.5, 0.0
+    return probe(setup, "probes/nan_test.glsl", {"a": a}, lambda m, a: _found(a), output="u32")
+
+
+def _floats(bits: Bounds) -> Bounds:
+    return exactly(bits.ideal.astype(np.uint32).view(np.float32))
+
+
+def _delivery(setup: Setup, expect: Reference, read: str, output: Element) -> Plan:
+    bits = np.asarray(setup.inputs.get("a", _DELIVERED.view(np.uint32)), np.uint32)
+    uniforms = {"not_a_number": np.nan, "infinity": np.inf, "zero": 0.0}
+    shader = "probes/nan_arrival.glsl"
+    plan = probe(setup, shader, {"a": bits}, expect, output=output, uniforms=uniforms, constants={"read": read})
+    floats = [Tensor("floats", Dense(bits.shape), bits.view(np.float32))] if setup["via"] == "memory" else []
+    # The shader can deliver only these four values, so nothing may try others.
+    return replace(plan, tensors=[*floats, *plan.tensors], texelwise=False)
+
+
+def _arrival(setup: Setup) -> Plan:
+    def expect(m: Math, a: Bounds) -> Bounds:
+        values = _floats(a)
+        return where(values.free, values, m.div(values.ideal * 2, 2.0)) if setup["via"] == "division" else values
+
+    plan = _delivery(setup, expect, "bits", "f32")
+    if setup["via"] != "division":
+        return plan
+    return measuring(setup, plan, "NaN", _generated, on_request(setup.info, "nan_preserve_fp32", "optional"))
+
+
+def _generated(tensors: Mapping[str, Array]) -> str:
+    undefined, infinite = tensors["result"][0, :2]
+    return f"0 / 0 gives {undefined:g} and 1 / 0 gives {infinite:g}".replace("nan", "NaN").replace("inf", "infinity")
+
+
+def _arrival_test(setup: Setup) -> Plan:
+    return _delivery(setup, lambda m, a: _found(_floats(a)), "test", "u32")
 
 
 CHECKS = [
@@ -31,5 +80,25 @@ CHECKS = [
         topic=MISSED_NAN,
         clause="GLSL 4.60, 4.7.1 and 8.3: NaNs need not be supported, and isnan is then always false.",
         reports=("R02", "R03"),
+    ),
+    Check(
+        name="nan.arrival",
+        kind="probe",
+        build=_arrival,
+        axes=_ARRIVAL,
+        topic=LOST_NAN,
+        clause="OpenGL 4.6, 2.3.4.1 and GLSL 4.60, 8.3: NaN and infinity passed in or cast from bits are unspecified.",
+        reports=("R04",),
+    ),
+    Check(
+        name="nan.arrival_test",
+        kind="probe",
+        build=_arrival_test,
+        axes=_ARRIVAL | {"nan_test": NAN_TEST},
+        # nan.test has the bit cast.
+        suite=[row for row in combinations(_ARRIVAL) if row["via"] != "bit_cast"],
+        topic=MISSED_NAN,
+        clause="GLSL 4.60, 4.7.1 and 8.3: NaNs need not be supported, and isnan is then always false.",
+        reports=("R04",),
     ),
 ]

@@ -1,0 +1,22 @@
+// A uniform of every type. In this order they fit the 128 bytes of push constants that any Vulkan device has.
+uniform vec4 f4;
+uniform vec3 f3;
+uniform float f1;
+uniform ivec4 i4;
+uniform ivec3 i3;
+uniform int i1;
+uniform uvec4 u4;
+uniform uvec3 u3;
+uniform uint u1;
+uniform vec2 f2;
+uniform ivec2 i2;
+uniform uvec2 u2;
+
+uvec4 probe(ivec4 a) {
+    uvec4 rows[8] = uvec4[8](
+        floatBitsToUint(f4), floatBitsToUint(vec4(f3, f1)), uvec4(i4), uvec4(i3, i1), u4, uvec4(u3, u1),
+        uvec4(floatBitsToUint(f2), i2), u2.xyxy);
+    return rows[a.x];
+}
+
+#include "probe_main"
