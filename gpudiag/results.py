@@ -36,6 +36,24 @@ class Example(Struct, frozen=True, omit_defaults=True):
     inputs: dict[str, str] = {}
 
 
+class Binade(Struct, frozen=True, array_like=True):
+    """The worst of the inputs that share a sign and an exponent."""
+
+    input: str  # fp32 bits as hex
+    ulp: float
+    allowed_ulp: float | None  # None where the specification sets no bound
+
+
+class Sweep(Struct, frozen=True):
+    inputs: int  # how many there are; the case's `values` says how many were judged
+    counted_by: Literal["gpu", "cpu"]
+    faults: int  # inputs outside what the specification allows
+    quirks: int  # inputs allowed, but outside what ML code relies on
+    binades: tuple[Binade, ...]
+    seconds: float
+    longest_dispatch: float
+
+
 class CaseResult(Struct, frozen=True, omit_defaults=True):
     id: str
     verdict: Verdict
@@ -52,6 +70,7 @@ class CaseResult(Struct, frozen=True, omit_defaults=True):
     hash: str = ""  # of the output
     facts: dict[str, str] = {}  # for the measured profile
     note: str = ""  # about how it was run
+    sweep: Sweep | None = None
 
 
 class Workaround(Struct, frozen=True, omit_defaults=True):

@@ -1,10 +1,7 @@
 """`gpudiag check`, and the options that `run` shares with it."""
 
-import signal
 import sys
-import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
@@ -15,6 +12,7 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from gpudiag.checks.catalog import select
 from gpudiag.checks.check import Case
+from gpudiag.cli.interrupt import run_interruptibly
 from gpudiag.cli.options import FILE, report_option, target_option, timeout_option
 from gpudiag.cli.outputs import check_outputs, write_outputs
 from gpudiag.cli.summary import print_summary
@@ -103,8 +101,6 @@ def check_and_exit(cases: Sequence[Case], library: Library, options: Options) ->
 
 
 def _run_with_progress(found: Found, request: Request, journal: Journal, quiet: bool) -> tuple[Run, bool]:
-    """Ctrl+C, or a request to terminate, keeps the results so far."""
-    cancel = threading.Event()
     columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
     progress = Progress(*columns, console=Console(stderr=True, quiet=quiet), refresh_per_second=4, disable=quiet)
     bars = {target.info.id: progress.add_task(target.info.id, total=len(request.cases)) for target in found.opened}
@@ -116,15 +112,7 @@ def _run_with_progress(found: Found, request: Request, journal: Journal, quiet: 
     def on_diagnosis(info: TargetInfo, done: int, total: int) -> None:
         progress.update(bars[info.id], description=f"{info.id}, diagnosing" if done < total else info.id)
 
-    terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with progress, ThreadPoolExecutor() as pool:
-        running = pool.submit(run_checks, found.opened, request, on_result, cancel, on_diagnosis)
-        try:
-            while not wait([running], 0.25).done:  # Windows interrupts no endless wait
-                pass
-        except KeyboardInterrupt:
-            cancel.set()
-        finally:
-            signal.signal(signal.SIGTERM, terminate)
-            found.close()
-        return running.result(), cancel.is_set()
+    with progress:
+        return run_interruptibly(
+            lambda cancel: run_checks(found.opened, request, on_result, cancel, on_diagnosis), found
+        )

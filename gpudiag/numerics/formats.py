@@ -1,6 +1,6 @@
 """Binary float formats, worked on as float64."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,8 +9,7 @@ from gpudiag.numerics import Array
 _EXPONENT_FIELD = 0x7FF << 52
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(NamedTuple):
     name: str
     fraction_bits: int
     min_exponent: int

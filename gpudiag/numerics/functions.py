@@ -33,8 +33,10 @@ class Math(Arithmetic):
                 free = free | ~rule.bounded(end, exact, self.precision)
 
         def worst(formula: Formula) -> Array:
-            errors = [formula(end, exact, self.precision) for end, exact in ends]
-            return np.asarray(errors[0] if x.is_point else np.fmax(*errors))
+            if x.is_point:
+                return np.asarray(formula(*ends[0], self.precision))
+            errors = (np.where(np.isinf(exact), 0.0, formula(end, exact, self.precision)) for end, exact in ends)
+            return np.asarray(np.fmax(*errors))
 
         result = self.result(ideal, lo, hi, free, worst(rule.error))
         if rule.needed and not self.precision.narrow:

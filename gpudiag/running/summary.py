@@ -7,6 +7,7 @@ import numpy as np
 
 from gpudiag.layouts import Layout
 from gpudiag.numerics import Array
+from gpudiag.numerics.formats import FP32, Format
 from gpudiag.results import CaseResult, Example, Verdict
 from gpudiag.running.judge import Judged
 
@@ -77,11 +78,21 @@ def summarise(case_id: str, frames: Sequence[Judged], shipped: bool, texelwise: 
     )
 
 
+def measurable(values: Array, of: Format) -> Array:
+    """Zero or normal. A subnormal may be flushed, which as an error in ULPs would drown every other."""
+    size = np.abs(values)
+    return np.asarray((size == 0) | (size >= of.tiny) & (size <= of.largest))
+
+
 def _worst_error(frames: Sequence[Judged]) -> tuple[float | None, str]:
     output = frames[-1]
     if not output.bounds:
         return None, ""
-    errors = output.ulp_errors()
-    at = tuple(map(int, np.unravel_index(errors.argmax(), errors.shape)))
     operands = elementwise_operands(frames, output).values()
+    errors = output.ulp_errors()
+    at = np.unravel_index(errors.argmax(), errors.shape)
+    arrays = (output.bounds.ideal, *(each.actual for each in operands))
+    if not all(measurable(values[at], FP32) for values in arrays):
+        errors *= np.logical_and.reduce([measurable(values, FP32) for values in arrays])
+        at = np.unravel_index(errors.argmax(), errors.shape)
     return float(f"{errors[at]:.4g}"), ",".join(bits_text(each.frame.values()[at]) for each in operands)

@@ -125,7 +125,7 @@ def _attempt(target: Target, trial: Trial, slot: int) -> Attempt:
     verdict: Verdict
     try:
         prepared = trial.prepare(target.info)
-        return _judged(trial, target.info, prepared, target.run(prepared.job, trial.timeout, slot))
+        return judged_attempt(trial, target.info, prepared, target.run(prepared.job, trial.timeout, slot))
     except Exception as problem:
         if isinstance(problem, Unsupported):
             verdict, reason = "skipped", str(problem)
@@ -138,7 +138,7 @@ def _attempt(target: Target, trial: Trial, slot: int) -> Attempt:
         return Attempt(trial, target.info, CaseResult(trial.case.id, verdict, 0, reason), problem=problem)
 
 
-def _judged(trial: Trial, info: TargetInfo, prepared: Prepared, outcome: Outcome) -> Attempt:
+def judged_attempt(trial: Trial, info: TargetInfo, prepared: Prepared, outcome: Outcome) -> Attempt:
     plan = prepared.plan
     shipped = trial.case.check.shipped and not any(shader.edited for shader in prepared.shaders)
     if outcome.status != "done":

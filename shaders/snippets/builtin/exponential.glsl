@@ -4,5 +4,5 @@ $F op_log($F a) { return log(a); }
 $F op_log2($F a) { return log2(a); }
 $F op_sqrt($F a) { return sqrt(a); }
 $F op_inversesqrt($F a) { return inversesqrt(a); }
-$F op_reciprocal($F a) { return 1.0 / a; }
+$F op_reciprocal($F a) { return $F(1.0) / a; }
 $F op_pow($F a, $F b) { return pow(a, b); }

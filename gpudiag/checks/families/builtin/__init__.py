@@ -11,6 +11,7 @@ from gpudiag.checks.families.builtin import float_ops, integer_ops
 from gpudiag.checks.families.builtin.declare import Builtin, Operands
 from gpudiag.checks.plan import Plan, Setup
 from gpudiag.checks.probe import STAGE, probe
+from gpudiag.checks.topics import UNDEFINED_INPUTS
 from gpudiag.glsl.assemble import require
 from gpudiag.glsl.library import shipped_files
 from gpudiag.numerics import Array
@@ -20,16 +21,12 @@ from gpudiag.numerics.functions import Math
 
 BUILTINS = {f"builtin.{each.name}": each for each in (*float_ops.BUILTINS, *integer_ops.BUILTINS)}
 
-UNDEFINED_INPUTS = Topic(
-    "Undefined inputs give other results than on the CPU",
-    "Only code that leaves a function's domain, as pow(-2, 3) or -1 % 768 does, is affected.",
-    quiet=True,
-)
+CLAUSE = "GLSL 4.60 and ES 3.20, 4.7.1 (Range and Precision) and chapter 8; Vulkan, Precision of SPIR-V Instructions."
 _REGION_TOPICS = {
     "undefined": UNDEFINED_INPUTS,
     "special": Topic(
         "Some built-ins do not follow IEEE 754 for NaN and infinity",
-        "A NaN or an infinity can vanish or appear, so masks of -Inf and checks for NaN act differently than on the CPU.",
+        "A NaN or an infinity can vanish or appear, so masks of -Inf and NaN checks act otherwise than on the CPU.",
     ),
     "large": Topic(
         "Some built-ins fail on very large or very small inputs",
@@ -143,7 +140,7 @@ CHECKS = [
             "stage": STAGE,
         },
         topic=partial(_topic, builtin),
-        clause="GLSL 4.60 and GLSL ES 3.20, 4.7.1 (Range and Precision) and chapter 8; Vulkan, Precision of SPIR-V Instructions.",
+        clause=CLAUSE,
         batch=f"builtin.{builtin.group}",
     )
     for name, builtin in BUILTINS.items()

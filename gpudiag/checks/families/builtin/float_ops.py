@@ -19,7 +19,7 @@ LARGE_ANGLES = Topic(
 )
 _ROUGH_TRIGONOMETRY = Topic(
     "Some trigonometric functions are rough",
-    "They are right to only three or four digits, so results differ from the CPU's by more than ML libraries' tests allow.",
+    "They are right to only three or four digits, which is less than ML libraries' own tests expect.",
 )
 _HYPERBOLIC_RANGE = Topic(
     "Inverse hyperbolic functions fail on large inputs",
@@ -153,7 +153,7 @@ BUILTINS = [
     _ruled("log2", "exponential", undefined=_not_positive),
     _ruled("sqrt", "exponential", undefined=lambda a: a < 0),
     _ruled("inversesqrt", "exponential", undefined=_not_positive),
-    Builtin("reciprocal", "exponential", lambda m, a: m.div(1.0, a), floats(singular=lambda a: a == 0)),
+    _ruled("reciprocal", "exponential", singular=lambda a: a == 0),
     Builtin(
         "pow",
         "exponential",

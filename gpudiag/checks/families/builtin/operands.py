@@ -108,7 +108,8 @@ def integers(rng: np.random.Generator, of: Format, signed: bool) -> Array:
         [0, 1, 2, 3, 255, 768, 65535, 65536, (1 << 24) + 1, (1 << 31) - 1, 1 << 31, (1 << 32) - 2], np.uint32
     )
     values[:2048] = rng.choice(edges, 2048)
-    return (values.view(np.int32) * rng.choice(np.array([-1, 1], np.int32), INTEGER_COUNT)) if signed else values
+    signs = rng.choice(np.array([-1, 1], np.int32), INTEGER_COUNT)
+    return np.asarray(values.view(np.int32) * signs if signed else values)
 
 
 def drawn(make: Callable[[np.random.Generator, Format], list[Array]]) -> Operands:

@@ -1,0 +1,149 @@
+"""A whole sweep: the route that both the command line and the window take."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from msgspec.structs import replace
+
+from gpudiag.diagnosis.findings import findings
+from gpudiag.numerics.bounds import FAULT, QUIRK
+from gpudiag.numerics.formats import FP32
+from gpudiag.results import Binade, CaseResult, Evidence, Report, Sweep, TargetReport
+from gpudiag.running.trial import DEFAULT_TIMEOUT, Attempt, Trial
+from gpudiag.session import Run
+from gpudiag.sweep.functions import Function
+from gpudiag.sweep.on_cpu import Interrupted, blocks, rejudge, stream, ulp_errors
+from gpudiag.sweep.on_gpu import GpuJudge, can_judge
+from gpudiag.sweep.tally import Tally
+from gpudiag.system import describe_system
+from gpudiag.targets.target import Target, TargetInfo
+
+SWEPT_APIS = ("gl", "vulkan")
+DEFAULT_SAMPLE_BITS = 24
+_UNRELIABLE = "The GPU's judge was unreliable, so the CPU judged instead."
+
+
+@dataclass(frozen=True)
+class Listener:
+    progress: Callable[[str, str, float], None] = lambda target, case, done: None  # the share of the whole sweep
+    result: Callable[[TargetInfo, CaseResult], None] = lambda info, result: None
+
+
+@dataclass(frozen=True)
+class SweepRequest:
+    functions: Sequence[Function]
+    sample_bits: int = DEFAULT_SAMPLE_BITS  # the CPU judges 2^this inputs where the GPU cannot judge all
+    timeout: float = DEFAULT_TIMEOUT
+    untested: Mapping[str, str] = field(default_factory=dict)
+
+
+def run_sweeps(targets: Sequence[Target], request: SweepRequest, listener: Listener, cancel: threading.Event) -> Run:
+    """One target at a time, since each fills its GPU."""
+    evidence: dict[tuple[str, str], Evidence] = {}
+    reports = []
+    for index, target in enumerate(targets):
+        info, results = target.info, []
+        functions = [each for each in request.functions if each.input_format == FP32 or info.dialect.has("float16")]
+        total = sum(each.input_count for each in functions)
+        done = 0
+        for function in functions:
+
+            def report(share: float) -> None:
+                within = (done + share * function.input_count) / total  # noqa: B023
+                listener.progress(info.id, function.case.id, (index + within) / len(targets))  # noqa: B023
+
+            result, kept = sweep_function(target, function, request, report, cancel)
+            done += function.input_count
+            results.append(result)
+            if kept:
+                evidence[info.id, result.id] = kept
+            listener.result(info, result)
+        found = findings(results, {each.case.id: each.case for each in functions})
+        reports.append(
+            TargetReport(
+                id=info.id, renderer=info.renderer, software=info.software, cases=results, findings=found, info=info
+            )
+        )
+    return Run(Report(targets=reports, untested=dict(request.untested), system=describe_system()), evidence)
+
+
+def sweep_function(
+    target: Target, function: Function, request: SweepRequest, report: Callable[[float], None], cancel: threading.Event
+) -> tuple[CaseResult, Evidence | None]:
+    trial, started = Trial(function.case, timeout=request.timeout), time.perf_counter()
+
+    def finish(tally: Tally, steps: Iterator[None], expected: int) -> Attempt | None:
+        for _ in () if cancel.is_set() else steps:
+            report(tally.covered / expected)
+            if cancel.is_set():
+                break
+        return None if cancel.is_set() else rejudge(target.info, trial, tally.suspects())
+
+    note, attempt, tally = "", None, Tally()
+    on_gpu = function.input_format == FP32 and can_judge(target.info) and not cancel.is_set()
+    try:
+        if on_gpu:
+            judge = GpuJudge(target, function, trial)
+            attempt = finish(tally, judge.sweep(tally), function.input_count) if judge.is_awake() else None
+            if not attempt or not _agrees(function, tally, attempt):
+                on_gpu, note, tally = False, _UNRELIABLE, Tally()
+        if not on_gpu:
+            count = min(1 << request.sample_bits, function.input_count)
+            attempt = finish(
+                tally, (stream(target, function, trial, each, tally) for each in blocks(function, count)), count
+            )
+    except Interrupted as interruption:
+        stopped = interruption.attempt
+        return stopped.result, None if stopped.result.verdict == "skipped" else stopped.evidence()
+    if not attempt:
+        return CaseResult(function.case.id, "skipped", 0, "The run was cancelled."), None
+    result = _result(function, tally, attempt, on_gpu, time.perf_counter() - started)
+    return replace(result, note=note), None if result.verdict == "pass" else attempt.evidence()
+
+
+def _agrees(function: Function, tally: Tally, attempt: Attempt) -> bool:
+    """Whether the CPU finds the errors that the GPU reported, and a fault wherever it counted one."""
+    claimed = tally.errors[tally.errors >= 0]
+    found = ulp_errors(function, attempt)[: len(claimed)]
+    same_errors = np.isclose(claimed, found, rtol=1e-3, atol=1e-2) | (found < 0)
+    return bool(same_errors.all()) and (tally.counts[FAULT] > 0) == (attempt.result.verdict == "fault")
+
+
+def _result(function: Function, tally: Tally, attempt: Attempt, on_gpu: bool, seconds: float) -> CaseResult:
+    """Every figure but the counts is the CPU's."""
+    inputs, bounds = tally.worst[tally.errors >= 0, 0], attempt.frames[-1].bounds
+    assert bounds
+    with np.errstate(all="ignore"):
+        reach = np.maximum(bounds.hi - bounds.ideal, bounds.ideal - bounds.lo) / function.result_format.ulp(
+            bounds.ideal
+        )
+    allowed = np.where(bounds.free, np.inf, reach).ravel()
+    errors = ulp_errors(function, attempt)
+    binades = tuple(
+        Binade(f"0x{bits:08x}", float(f"{error:.5g}"), float(f"{limit:.5g}") if np.isfinite(limit) else None)
+        for bits, error, limit in zip(inputs, errors, allowed, strict=False)
+        if error >= 0
+    )
+    # A forbidden result is the one to name, even where a permitted one elsewhere is further off.
+    worst = int(np.lexsort((errors, attempt.frames[-1].grades.ravel() == FAULT))[-1])
+    sweep = Sweep(
+        function.input_count,
+        "gpu" if on_gpu else "cpu",
+        tally.counts[FAULT],
+        tally.counts[QUIRK],
+        binades,
+        round(seconds, 3),
+        round(tally.longest_dispatch, 4),
+    )
+    return replace(
+        attempt.result,
+        values=tally.covered,
+        failures=tally.counts[FAULT] or tally.counts[QUIRK],
+        max_ulp=float(f"{max(errors[worst], 0):.5g}"),
+        worst_input=f"0x{tally.suspects()[worst, 0]:08x}",
+        hash="",
+        sweep=sweep,
+    )
