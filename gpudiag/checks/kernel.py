@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gpudiag.checks.check import setting
 from gpudiag.checks.plan import Reference, Setup, Step, Tensor
@@ -89,6 +90,19 @@ def tfjs_step(
         uniforms={**vectors, "NAN": np.nan},
         constants={"shape_declarations": "\n".join(declared), **(constants or {})},
         bind={port: tensor.name for port, tensor in ports.items()},
+    )
+
+
+def rows_step(setup: Setup, shader: str, x: Tensor, result: Tensor, expect: Reference, **uniforms: ArrayLike) -> Step:
+    """A pass that includes "rows" and ends with "rows_main". Both tensors have one 32-bit word to a texel."""
+    size = result.layout.grid.width, result.layout.grid.height
+    return Step(
+        shader,
+        result.name,
+        expect,
+        uniforms={"row_words": x.layout.grid.width, "result_size": size, **uniforms},
+        groups=groups_for((*size, 1), (8, 8, 1)),
+        stage="compute" if setup["stage"] == "compute" else "fragment",
     )
 
 

@@ -109,12 +109,14 @@ def _expected(reference: Reference, m: Math, operands: Mapping[str, Bounds], lay
 
 
 def _as_half(bounds: Bounds) -> Bounds:
-    """What ML code relies on is rounded too, since no half may lie inside it."""
+    """A tolerance that ML code relies on is rounded too, since no half may lie inside it. An exact need stays."""
     stored = rounded(bounds, FP16)
     if not bounds.needed:
         return stored
-    needed = rounded(Bounds(bounds.ideal, *bounds.needed, bounds.free), FP16)
-    return Bounds(stored.ideal, stored.lo, stored.hi, stored.free, (needed.lo, needed.hi), FP16)
+    lo, hi = bounds.needed
+    wide = rounded(Bounds(bounds.ideal, lo, hi, bounds.free), FP16)
+    needed = np.where(lo == hi, lo, wide.lo), np.where(lo == hi, hi, wide.hi)
+    return Bounds(stored.ideal, stored.lo, stored.hi, stored.free, needed, FP16)
 
 
 def _from_frames(

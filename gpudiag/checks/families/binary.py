@@ -139,7 +139,7 @@ def _checks(names: Sequence[str], axes: Mapping[str, Axis]) -> list[Check]:
             axes=axes,
             suite=[choices for choices in suite if choices["operator"] == name],
             topic=_TOPIC,
-            clause="GLSL 4.60, 4.7.1, 5.4.1 and 8.3: a bool converts to exactly 0 or 1, and min and max give an operand.",
+            clause="GLSL 4.60, 4.7.1, 5.4.1 and 8.3: a bool converts to 0 or 1, and min and max give an operand.",
             reports=("R01",) if name in ("minimum", "maximum") else (),
         )
         for name in names

@@ -1,4 +1,4 @@
-"""ncnn's pack4 softmax, in four passes."""
+"""ncnn's pack4 softmax in four passes, alone and between two matrix products."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,11 +9,12 @@ from gpudiag.checks.check import Check, Choices, Topic, setting, shapes, snippet
 from gpudiag.checks.kernel import element_of, groups_for, loaded, shape_of
 from gpudiag.checks.plan import Plan, Reference, Setup, Step, Tensor
 from gpudiag.errors import BadInput
-from gpudiag.layouts import Pack4
+from gpudiag.layouts import Dense, Pack4
 from gpudiag.numerics import Array, inputs
 from gpudiag.numerics.bounds import Bounds
 from gpudiag.numerics.formats import FP16
 from gpudiag.numerics.functions import Math
+from gpudiag.numerics.products import matrix_product
 
 _GROUP_SIZE = (4, 4, 4)
 _TOPIC = Topic("Softmax goes wrong", "Class probabilities and attention weights come out wrong, or as NaN.")
@@ -23,9 +24,10 @@ _TOPIC = Topic("Softmax goes wrong", "Class probabilities and attention weights 
 class _Softmax:
     """The four passes over one blob."""
 
-    setup: Setup
     blob: Pack4
     axis: int  # as the model gives it, so maybe negative
+    storage: str = "fp32"
+    workspace_read: str = "all_lanes"
 
     @property
     def along(self) -> int:
@@ -43,7 +45,7 @@ class _Softmax:
         tensors = [Tensor("largest", self.workspace), Tensor("sum", self.workspace)]
         tensors += [Tensor(name, self.blob) for name in (powers, result) if name != source]
         # ncnn's own start is minus infinity as a half, which Vulkan need not carry.
-        lowest = -FP16.largest if self.setup["storage"] == "fp16_arithmetic" else -99999999.0
+        lowest = -FP16.largest if self.storage == "fp16_arithmetic" else -99999999.0
         return tensors, [
             self._reduce("max", lowest, source, "largest", lambda m, x: m.max(m.largest(x, self.along), lowest)),
             self._apply("exp", source, "largest", powers, lambda m, x, largest: m.exp(m.sub(x, largest))),
@@ -88,10 +90,12 @@ class _Softmax:
             "axis": self.axis,
         }
         title, groups = str(constants["operation"]), groups_for(written.extent, _GROUP_SIZE)
-        return Step(shader, output, expect, title, uniforms, constants, bind, groups)
+        memory = "image" if self.blob.image else "buffer"
+        modes = {"storage": self.storage, "memory": memory, "workspace_read": self.workspace_read}
+        return Step(shader, output, expect, title, uniforms, constants | modes, bind, groups)
 
     def _math(self, m: Math) -> Math:
-        return m.at(FP16) if self.setup["storage"] == "fp16_arithmetic" else m
+        return m.at(FP16) if self.storage == "fp16_arithmetic" else m
 
     def _spread(self, workspace: Array) -> Array:
         """The workspace value that each element of the blob meets."""
@@ -99,18 +103,19 @@ class _Softmax:
             return np.expand_dims(workspace, self.along)
         channels, *rest = self.blob.shape
         by_lane = np.moveaxis(workspace.reshape(-1, 4, *workspace.shape[1:]), 1, 0).reshape(4, *rest)
-        copies_read = 1 if self.setup["workspace_read"] == "first_lane" else 4
+        copies_read = 1 if self.workspace_read == "first_lane" else 4
         return np.asarray(by_lane[np.arange(channels) % copies_read])
 
 
-def _blob(setup: Setup, shape: tuple[int, ...]) -> Pack4:
+def _packable(setup: Setup, shape: tuple[int, ...]) -> tuple[int, ...]:
     if shape[0] % 4:
         raise BadInput(f"{setup.name} packs the first dimension in fours, so it cannot be {shape[0]}.")
-    return Pack4(shape, element_of(setup), setup["memory"] == "image")
+    return shape
 
 
 def _softmax(setup: Setup) -> Plan:
-    blob, axis = _blob(setup, shape_of(setup, "1 to 3 dimensions", 1, 2, 3)), int(setup["axis"])
+    shape, axis = _packable(setup, shape_of(setup, "1 to 3 dimensions", 1, 2, 3)), int(setup["axis"])
+    blob = Pack4(shape, element_of(setup), setup["memory"] == "image")
     if not -len(blob.shape) <= axis < len(blob.shape):
         raise BadInput(f"A tensor of shape {setup['shape']} has no axis {axis}.")
     spread = 60 if setup["region"] == "large" else 3
@@ -119,8 +124,36 @@ def _softmax(setup: Setup) -> Plan:
         # An attention mask. Each row keeps its first logit, since a row with none has no softmax.
         maskable = np.moveaxis(logits, axis, 0)[1:]
         maskable[setup.rng.random(maskable.shape) < 0.3] = -np.inf
-    tensors, steps = _Softmax(setup, blob, axis).passes("x")
+    tensors, steps = _Softmax(blob, axis, setup["storage"], setup["workspace_read"]).passes("x")
     return Plan([Tensor("x", blob, logits), *tensors], steps)
+
+
+def _product(title: str, a: Tensor, b: Tensor, result: Tensor) -> Step:
+    rows, columns = result.layout.shape
+    extent = (columns, rows // 4, 1)
+    return Step(
+        "kernels/matmul_pack4.comp",
+        result.name,
+        lambda m, a, b: matrix_product(m, a, b),
+        title,
+        uniforms={"extent": extent, "depth": b.layout.shape[0]},
+        bind={"a": a.name, "b": b.name, "result": result.name},
+        groups=groups_for(extent, _GROUP_SIZE),
+    )
+
+
+def _attention(setup: Setup) -> Plan:
+    """Every key is the same and every value is 1, so each output is 1."""
+    queries, keys, depth = shape_of(setup, "queries x keys x depth", 3)
+    blob = Pack4(_packable(setup, (queries, keys)))
+    key = inputs.uniform(setup.rng, (depth, 1))
+    query = Tensor("queries", Pack4((queries, depth)), inputs.uniform(setup.rng, (queries, depth)))
+    key_rows = Tensor("keys", Dense((depth, keys)), np.repeat(key, keys, 1))
+    values = Tensor("values", Dense((keys, depth)), np.ones((keys, depth)))
+    scores, result = Tensor("scores", blob), Tensor("result", query.layout)
+    workspaces, softmax = _Softmax(blob, 1).passes("scores")
+    steps = [_product("scores", query, key_rows, scores), *softmax, _product("weighted sum", scores, values, result)]
+    return Plan([query, key_rows, values, scores, *workspaces, result], steps, runs=50)
 
 
 _MODES = {
@@ -139,7 +172,7 @@ _MODES = {
     "memory": setting(
         "buffer", "image", switches={"buffer": "opt.use_image_storage = false", "image": "opt.use_image_storage = true"}
     ),
-    "workspace_read": snippet("workspace_read", "all_lanes", switches={"first_lane": "ncnn 20200727 or later"}),
+    "workspace_read": snippet("workspace_read", "all_lanes", switches={"first_lane": "ncnn from July 2020 on"}),
 }
 # 12x3x5 has 15 texels in a channel, which leaves a gap between channels of halves.
 _AXES_OF_SHAPES = [("12x3x5", "0"), ("12x3x5", "1"), ("12x3x5", "2"), ("8x7", "0"), ("8x7", "1"), ("20", "0")]
@@ -174,7 +207,16 @@ CHECKS = [
         },
         suite=_suite(),
         topic=_TOPIC,
-        clause="GLSL 4.60, 4.7.1 and 8.4: exp is within 3 + 2|x| ULP, division within 2.5, and packing keeps each half.",
+        clause="GLSL 4.60, 4.7.1 and 8.4: exp is within 3 + 2|x| ULP, division within 2.5, and packing keeps halves.",
         reports=("R29",),
+    ),
+    Check(
+        name="softmax.attention",
+        kind="kernel",
+        build=_attention,
+        axes={"shape": shapes("4x64x4")},
+        topic=_TOPIC,
+        clause="Vulkan 1.3, 7.1 and OpenGL 4.6, 7.13.2: after a barrier, a dispatch sees what the one before it wrote.",
+        reports=("R39",),
     ),
 ]
