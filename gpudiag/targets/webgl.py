@@ -12,7 +12,7 @@ from gpudiag.errors import Unavailable
 from gpudiag.targets.browser_wait import BrowserWait
 from gpudiag.targets.job import Job, Outcome
 from gpudiag.targets.target import TargetInfo
-from gpudiag.targets.webgl_job import Description, job_json, read_outcome, reply_bytes, target_info
+from gpudiag.targets.webgl_job import Description, JobPacker, read_outcome, reply_bytes, target_info
 from gpudiag.targets.webgl_server import PageServer
 
 _MOST_LOSSES = 2
@@ -20,7 +20,7 @@ _ENDED = "The browser test has ended."
 
 
 class BrowserTarget:
-    slots = 1
+    slots = 2  # the page takes one job at a time, but one case is judged while the next one runs
 
     def __init__(self, wait: BrowserWait) -> None:
         """Returns once a browser has answered. Raises Unavailable."""
@@ -29,6 +29,7 @@ class BrowserTarget:
         except OSError as error:
             raise Unavailable(f"gpudiag may not listen on 127.0.0.1 ({error.strerror}).") from None
         self._turn = threading.Lock()
+        self._packer = JobPacker()
         self._losses = 0
         try:
             wait.on_address(self._server.address)
@@ -55,10 +56,9 @@ class BrowserTarget:
         return target_info(page)
 
     def run(self, job: Job, timeout: float, slot: int = 0) -> Outcome:
-        request = job_json(job).encode()
         with self._turn:
             try:
-                reply = self._server.ask(request, reply_bytes(job), timeout)
+                reply = self._server.ask(self._packer.pack(job), reply_bytes(job), timeout)
             except TimeoutError:
                 self._server.end("The browser hung on an earlier case.")
                 return Outcome("hung", message=f"The browser did not answer within {timeout:g} seconds.")

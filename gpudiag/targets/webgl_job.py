@@ -1,16 +1,19 @@
 """Jobs as resources/webgl/runner.js takes them, and what it says in return."""
 
+import itertools
 import re
+from collections import OrderedDict
 from typing import Literal
 
 import msgspec
+import numpy as np
 from msgspec import Struct, structs
 
 from gpudiag.targets.gl_info import gl_dialect
-from gpudiag.targets.job import TEXELS, Job, Outcome, Pass, PassOutcome, Texture
-from gpudiag.targets.readback import from_rgba
+from gpudiag.targets.job import TEXELS, Buffer, Job, Outcome, Pass, PassOutcome, Texture
 from gpudiag.targets.target import TargetInfo, is_software
 
+_HELD_BYTES, _HELD_INPUTS = 32 << 20, 128
 # Each browser also names those that it grew from, so the order matters.
 _BROWSERS = {"Edg": "Edge", "OPR": "Opera", "Firefox": "Firefox", "Chrome": "Chrome", "Version": "Safari"}
 _ANGLE_BACK_ENDS = ("SwiftShader", "Direct3D11", "Direct3D9", "Metal", "Vulkan", "OpenGL ES", "OpenGL")
@@ -27,22 +30,44 @@ class Description(Struct, frozen=True):
     mediump_bits: int
 
 
-class _PassHeader(Struct, frozen=True):
-    reads: tuple[str, ...]
-    compile_seconds: float
-    run_seconds: float
-
-
 class _Header(Struct, frozen=True):
     status: Literal["done", "rejected", "lost", "stopped", "error"]
     message: str
-    passes: tuple[_PassHeader, ...]
+    times: tuple[tuple[float, float], ...]  # to compile and to run each pass that finished
 
 
 def job_json(job: Job) -> str:
     """Bytes travel as base64. The text is safe inside a <script> element."""
-    job = structs.replace(job, passes=tuple(map(_with_block_names, job.passes)))
-    return msgspec.json.encode(job).decode().replace("<", "\\u003c")
+    return msgspec.json.encode(_for_runner(job)).decode().replace("<", "\\u003c")
+
+
+class JobPacker:
+    """Packs jobs for page.js, which must get every one in turn. It is sent only the inputs that it does not hold."""
+
+    def __init__(self) -> None:
+        self._held: OrderedDict[bytes, int] = OrderedDict()
+        self._numbers = itertools.count()
+
+    def pack(self, job: Job) -> bytes:
+        numbers, sent, dropped = {}, {}, []
+        for name, resource in job.resources.items():
+            if (number := self._held.pop(resource.data, None)) is None:
+                sent[number := next(self._numbers)] = resource.data
+            numbers[name] = self._held[resource.data] = number
+        while sum(map(len, self._held)) > _HELD_BYTES or len(self._held) > _HELD_INPUTS:
+            dropped.append(self._held.popitem(last=False)[1])
+        emptied = {name: structs.replace(resource, data=b"") for name, resource in job.resources.items()}
+        header = {
+            "job": _for_runner(structs.replace(job, resources=emptied)),
+            "numbers": numbers,
+            "sent": [(number, len(data)) for number, data in sent.items()],
+            "dropped": dropped,
+        }
+        return b"".join([msgspec.json.encode(header), b"\n", *sent.values()])
+
+
+def _for_runner(job: Job) -> Job:
+    return structs.replace(job, passes=tuple(map(_with_block_names, job.passes)))
 
 
 def _with_block_names(step: Pass) -> Pass:
@@ -58,38 +83,38 @@ def _with_block_names(step: Pass) -> Pass:
     return structs.replace(step, bindings=tuple(renamed))
 
 
-def reply_bytes(job: Job) -> int:
-    """The size of all that the job reads back."""
-    return sum(_read_bytes(_texture(job, name)) for step in job.passes for name in step.reads)
+def reply_bytes(job: Job, passes: int | None = None) -> int:
+    """The size of what the job, or its first passes, read back."""
+    reads = (job.resources[name] for step in job.passes[:passes] for name in step.reads)
+    return sum(resource.size * _widening(resource) for resource in reads)
 
 
 def read_outcome(job: Job, reply: bytes) -> Outcome:
     """From one line of JSON and the bytes of each read. Raises ValueError if the reply does not fit the job."""
-    line, _, pixels = reply.partition(b"\n")
-    header = msgspec.json.decode(line, type=_Header)
-    if header.status == "done" and (len(header.passes), len(pixels)) != (len(job.passes), reply_bytes(job)):
+    end = reply.index(b"\n") + 1
+    header = msgspec.json.decode(reply[:end], type=_Header)
+    finished = len(job.passes) if header.status == "done" else len(header.times)
+    if (len(header.times), len(reply) - end) != (finished, reply_bytes(job, finished)):
         raise ValueError("it has the wrong size")
-    passes, end = [], 0
-    for step, done in zip(job.passes, header.passes, strict=False):
-        if set(done.reads) != set(step.reads):
-            raise ValueError("it holds other textures than those asked for")
+    passes = []
+    for step, times in zip(job.passes, header.times, strict=False):
         reads = {}
-        for name in done.reads:
-            texture = _texture(job, name)
-            start, end = end, end + _read_bytes(texture)
-            reads[name] = from_rgba(pixels[start:end], texture.format)
-        passes.append(PassOutcome(reads, "", done.compile_seconds, done.run_seconds))
+        for name in step.reads:
+            widening = _widening(job.resources[name])
+            start, end = end, end + job.resources[name].size * widening
+            reads[name] = reply[start:end] if widening == 1 else _as_halves(reply[start:end])
+        passes.append(PassOutcome(reads, "", *times))
     return Outcome(header.status, tuple(passes), header.message)
 
 
-def _texture(job: Job, name: str) -> Texture:
-    texture = job.resources[name]
-    assert isinstance(texture, Texture), "a fragment pass writes only textures"
-    return texture
+def _widening(resource: Buffer | Texture) -> int:
+    """WebGL reads halves only as floats."""
+    return 2 if isinstance(resource, Texture) and TEXELS[resource.format][1] == "f2" else 1
 
 
-def _read_bytes(texture: Texture) -> int:
-    return texture.width * texture.height * (4 if TEXELS[texture.format][1] == "u1" else 16)
+def _as_halves(floats: bytes) -> bytes:
+    with np.errstate(all="ignore"):
+        return np.frombuffer(floats, "f4").astype("f2").tobytes()
 
 
 def target_info(page: Description) -> TargetInfo:

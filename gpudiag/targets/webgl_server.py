@@ -121,7 +121,7 @@ class _Handler(BaseHTTPRequestHandler):
         elif len(reply := self.rfile.read(int(length))) < int(length):
             self.server.end(TAB_CLOSED)
         elif job := self.server.next_job(reply):
-            self._send(HTTPStatus.OK, job, "application/json")
+            self._send(HTTPStatus.OK, job, "application/octet-stream")
         else:
             self._refuse(HTTPStatus.GONE, self.server.ending)
 

@@ -13,16 +13,38 @@ function showProgress(jobs, done, total) {
   show("count", `${total ? `${done} of ${total} cases, ` : ""}${jobs} ${jobs > 1 ? "jobs" : "job"} so far`);
 }
 
-// One line of JSON, then the bytes of each read in turn.
-function packed(outcome) {
-  const reads = [];
-  const passes = outcome.passes.map((pass) => {
-    reads.push(...Object.entries(pass.reads));
-    return { ...pass, reads: Object.keys(pass.reads) };
-  });
-  const parts = [new TextEncoder().encode(`${JSON.stringify({ ...outcome, passes })}\n`), ...reads.map(([, bytes]) => bytes)];
+// Both ways, a message is one line of JSON and then raw bytes.
+const inputs = new Map(); // by the number that gpudiag gave each, since many jobs share them
+function unpacked(message) {
+  let at = message.indexOf(10) + 1;
+  const { job, numbers, sent, dropped } = JSON.parse(new TextDecoder().decode(message.subarray(0, at)));
+  for (const [number, length] of sent) inputs.set(number, message.slice(at, (at += length)));
+  for (const [name, number] of Object.entries(numbers)) job.resources[name].data = inputs.get(number);
+  for (const number of dropped) inputs.delete(number);
+  return job;
+}
+
+function firstChannel(bytes) {
+  const texels = new Uint32Array(bytes.buffer);
+  const channel = new Uint32Array(texels.length / 4);
+  for (let at = 0; at < channel.length; at++) channel[at] = texels[4 * at];
+  return new Uint8Array(channel.buffer);
+}
+
+function packed(job, { status, message, passes }) {
+  const times = passes.map((pass) => [pass.compile_seconds, pass.run_seconds]);
+  const reads = passes.flatMap((pass, index) =>
+    job.passes[index].reads.map((name) =>
+      job.resources[name].format.startsWith("rgba") ? pass.reads[name] : firstChannel(pass.reads[name]),
+    ),
+  );
+  const parts = [new TextEncoder().encode(`${JSON.stringify({ status, message, times })}\n`), ...reads];
   const body = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
-  parts.reduce((at, part) => (body.set(part, at), at + part.length), 0);
+  let at = 0;
+  for (const part of parts) {
+    body.set(part, at);
+    at += part.length;
+  }
   return body;
 }
 
@@ -53,8 +75,9 @@ async function work() {
   let reply = await post("next", "");
   for (let jobs = 1; reply.status === 200; jobs++) {
     showProgress(jobs, ...reply.headers.get("Progress").split("/").map(Number));
-    const outcome = runner.run(await reply.json());
-    reply = await post("next", packed(outcome));
+    const job = unpacked(new Uint8Array(await reply.arrayBuffer()));
+    const outcome = runner.run(job);
+    reply = await post("next", packed(job, outcome));
     if (outcome.status === "lost") runner = reopened(description.renderer);
   }
   return reply.text();

@@ -48,7 +48,7 @@ function createRunner() {
   }
 
   function contents(resource) {
-    const pattern = fromBase64(resource.data);
+    const pattern = typeof resource.data === "string" ? fromBase64(resource.data) : resource.data;
     if (pattern.length === resource.size) return pattern;
     const bytes = new Uint8Array(resource.size);
     bytes.set(pattern);
@@ -146,6 +146,7 @@ function createRunner() {
     return new Uint8Array(pixels.buffer);
   }
 
+  // A resource's `data` is base64, or a Uint8Array with a buffer of its own.
   // Returns { status, message, passes }. A pass's `reads` hold four channels a texel, with halves widened to floats.
   function run(job) {
     const outcome = { status: "done", message: "", passes: [] };
