@@ -94,7 +94,9 @@ def _all_valid(setup: Setup) -> Plan:
     def expect(m: Math, x: Bounds) -> Bounds:
         return _validity(setup, np.isfinite(x.ideal[:, :count]).all(1))
 
-    return Plan(tensors, [rows_step(setup, "kernels/half_all_valid.glsl", *tensors, expect, count=count, **_INFINITIES)])
+    return Plan(
+        tensors, [rows_step(setup, "kernels/half_all_valid.glsl", *tensors, expect, count=count, **_INFINITIES)]
+    )
 
 
 @cache
@@ -103,8 +105,7 @@ def _rounding_boundaries(region: str) -> Array:
     if region == "large":
         positive = np.array([65504, 65519.996, 65520, 65536, 70000, 1e5, 1e10, 3e38, np.inf, np.nan], np.float32)
     else:
-        patterns = np.arange(*((0, _FIRST_NORMAL + 1) if region == "small" else (_INFINITIES = {"infinite_halves": 0xFC007C00}
-_FIRST_NORMAL, _LARGEST + 1)))
+        patterns = np.arange(*((0, _FIRST_NORMAL + 1) if region == "small" else (_FIRST_NORMAL, _LARGEST + 1)))
         halves = patterns.astype(np.uint16).view(np.float16).astype(np.float32)
         reported = np.float32([1.000732421875] * (region == "ordinary"))
         positive = np.concatenate([reported, halves, inputs.with_neighbours((halves[:-1] + halves[1:]) / 2)])
