@@ -1,5 +1,6 @@
 // Each kind of loop, with trip counts that differ between neighbouring invocations.
 ivec4 probe(ivec4 a) {
+    a &= 15;  // padding texels hold junk, which must not loop for long
     ivec4 total = ivec4(0);
     for (int i = 0; i < a.x; i++) {
         if (i == a.y) continue;

@@ -7,6 +7,7 @@ uniform vec4 second;
 #define PRODUCT(x, y) (x * y)
 #define QUOTIENT(x, y) (x / y)
 #define EXP(x, y) exp(y)
+#define EXP2(x, y) exp2(y)
 #define LOG(x, y) log(x)
 #define SQRT(x, y) sqrt(x)
 #define INVERSESQRT(x, y) inversesqrt(x)
@@ -16,11 +17,12 @@ uniform vec4 second;
 #define TRUNCATED(x, y) vec4(ivec4(y))
 
 vec4 probe(ivec4 a) {
-    vec4 rows[15] = vec4[15](
+    vec4 rows[16] = vec4[16](
         DIFFERENCE(SUM), DIFFERENCE(PRODUCT), DIFFERENCE(QUOTIENT), DIFFERENCE(pow), DIFFERENCE(mod),
         DIFFERENCE(min), DIFFERENCE(max), DIFFERENCE(EXP), DIFFERENCE(LOG), DIFFERENCE(SQRT),
-        DIFFERENCE(INVERSESQRT), DIFFERENCE(SIN), DIFFERENCE(COS), DIFFERENCE(FLOOR), DIFFERENCE(TRUNCATED));
-    return rows[a.x];
+        DIFFERENCE(INVERSESQRT), DIFFERENCE(SIN), DIFFERENCE(COS), DIFFERENCE(FLOOR), DIFFERENCE(TRUNCATED),
+        DIFFERENCE(EXP2));
+    return rows[a.x & 15];
 }
 
 #include "probe_main"

@@ -16,7 +16,7 @@ uvec4 probe(ivec4 a) {
     uvec4 rows[8] = uvec4[8](
         floatBitsToUint(f4), floatBitsToUint(vec4(f3, f1)), uvec4(i4), uvec4(i3, i1), u4, uvec4(u3, u1),
         uvec4(floatBitsToUint(f2), i2), u2.xyxy);
-    return rows[a.x];
+    return rows[a.x & 7];
 }
 
 #include "probe_main"

@@ -96,7 +96,7 @@ def _agreement(setup: Setup) -> Plan:
         remainder = either(m.mod(x, y), m.mul(y, m.sub(quotient, m.floor(quotient))))
         rows = [m.add(x, y), m.mul(x, y), quotient, m.pow(x, y), remainder, m.min(x, y), m.max(x, y), m.exp(y)]
         rows += [m.call(name, x) for name in ("log", "sqrt", "inversesqrt")]
-        rows += [m.call("sin", y), m.call("cos", y), m.floor(y), m.stepwise(np.trunc, y)]
+        rows += [m.call("sin", y), m.call("cos", y), m.floor(y), m.stepwise(np.trunc, y), m.call("exp2", y)]
         each = stack(rows, 0)[a.ideal[:, 0].astype(int)]
         return m.sub(each, each)
 
@@ -104,7 +104,7 @@ def _agreement(setup: Setup) -> Plan:
     plan = probe(
         setup,
         "probes/literal_agreement.glsl",
-        {"a": np.arange(15, dtype=np.int32).repeat(4).reshape(-1, 4)},
+        {"a": np.arange(16, dtype=np.int32).repeat(4).reshape(-1, 4)},
         expect,
         uniforms={"first": _LITERALS[0], "second": _LITERALS[1]},
         constants={"first": first, "second": second},

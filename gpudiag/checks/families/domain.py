@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from gpudiag.checks.check import Check, Topic, setting, workload
+from gpudiag.checks.check import Check, setting, workload
 from gpudiag.checks.constructs import BOTH_STAGES
+from gpudiag.checks.families.builtin.float_ops import LARGE_ANGLES
 from gpudiag.checks.plan import Plan, Setup
 from gpudiag.checks.probe import STAGE, probe
 from gpudiag.checks.profile import measuring
@@ -15,10 +16,6 @@ from gpudiag.numerics import Array, inputs
 from gpudiag.numerics.bounds import Bounds, exactly
 
 POWER = setting("pow", "product")
-LARGE_ANGLES = Topic(
-    "sin and cos lose accuracy at large angles",
-    "Position embeddings, such as RoPE, are wrong far into a long sequence.",
-)
 _USABLE_ERROR = 2.0**-11
 
 

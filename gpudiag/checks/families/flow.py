@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gpudiag.checks.check import Check, Topic, combinations, setting, workload
+from gpudiag.checks.check import Check, Topic, setting, workload
 from gpudiag.checks.constructs import BOTH_STAGES, construct, small_floats, unrounded
 from gpudiag.checks.plan import Plan, Setup
 from gpudiag.checks.probe import STAGE, probe
@@ -18,7 +18,6 @@ _CUT_SHORT = Topic(
 )
 _SURELY_NOT_LONG = 4096
 _PRIMES = np.array([2, 3, 5, 7, 11, 13, 17, 19, 23, 29])
-_LONG_LOOP = {"turns": workload("32x32", "300x300"), "stage": STAGE}
 
 
 def _digits(setup: Setup) -> dict[str, Array]:
@@ -73,18 +72,27 @@ def _scalar_sum(setup: Setup) -> Plan:
 
 
 def _long_loop(setup: Setup) -> Plan:
-    def expect(m: Math, a: Bounds, b: Bounds) -> Bounds:
-        turns = b.ideal[:, :1] * b.ideal[:, 1:2]
-        return unrounded(m, a.ideal * turns).freed(turns > _SURELY_NOT_LONG)
+    rows, columns = setup.sizes("turns")
 
-    operands = {"a": np.array([[1, 2, 3, 4]], np.float32), "b": np.array([setup.sizes("turns") * 2], np.int32)}
-    return replace(probe(setup, "probes/flow_long_loop.glsl", operands, expect), texelwise=False)
+    def expect(m: Math, a: Bounds) -> Bounds:
+        return unrounded(m, a.ideal * rows * columns).freed(rows * columns > _SURELY_NOT_LONG)
+
+    a = np.array([[1, 2, 3, 4]], np.float32)
+    plan = probe(setup, "probes/flow_long_loop.glsl", {"a": a}, expect, uniforms={"turns": (rows, columns)})
+    return replace(plan, texelwise=False)
 
 
 CHECKS = [
     construct("flow.loop", _digits, _looped, "6.3 and 6.4: for, while, do, break and continue", output="i32"),
     construct("flow.branch", _digits, _branched, "6.2 and 6.4: if, switch and return", output="i32"),
-    construct("flow.array", _digits, _cells, "4.1.9: arrays take any integer expression as an index", output="i32"),
+    construct(
+        "flow.array",
+        _digits,
+        _cells,
+        "4.1.9: arrays take any integer expression as an index",
+        output="i32",
+        cures={"store": setting("indexed", "in_a_loop")},
+    ),
     construct(
         "flow.short_circuit",
         _digits,
@@ -115,8 +123,7 @@ CHECKS = [
         name="flow.long_loop",
         kind="probe",
         build=_long_loop,
-        axes=_LONG_LOOP,
-        suite=combinations(_LONG_LOOP),
+        axes={"stage": STAGE, "turns": workload("32x32", "300x300")},
         topic=_CUT_SHORT,
         clause="GLSL 4.60, 6.3: what very long loops do depends on the platform.",
     ),

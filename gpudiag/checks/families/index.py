@@ -7,6 +7,7 @@ import numpy as np
 
 from gpudiag.checks.check import Check, Topic, snippet, workload
 from gpudiag.checks.constructs import BOTH_STAGES
+from gpudiag.checks.families.builtin.float_ops import INEXACT_MOD
 from gpudiag.checks.plan import Plan, Setup
 from gpudiag.checks.probe import STAGE, probe
 from gpudiag.layouts import Element
@@ -14,12 +15,8 @@ from gpudiag.numerics import Array
 from gpudiag.numerics.bounds import Bounds, exactly
 from gpudiag.numerics.functions import Math
 
-INEXACT_DIVISION = Topic(
-    "Whole numbers do not divide exactly",
-    "An index worked out by division or mod is off for some sizes, so a kernel reads the wrong element.",
-)
 _DIVISOR = workload("memory", "uniform", "literal")
-# 6 and 15 come from public reports. 41 and 47 are the first whose rounded reciprocal, times themselves, is under 1.
+# 6 and 15 come from public reports. 41 and 47, times their rounded reciprocals, give less than 1.
 _FLOAT_DIVISORS = (6, 15, 41, 47)
 _INTEGER_DIVISORS = (7, 300, 41, 3672)
 
@@ -108,7 +105,7 @@ CHECKS = [
             *({"divisor": "uniform", **stage} for stage in BOTH_STAGES),
             {"divisor": "literal"},
         ],
-        topic=INEXACT_DIVISION,
+        topic=INEXACT_MOD,
         clause="GLSL 4.60, 4.7.1 and 8.3: division may be 2.5 ULP off, and mod is x - y * floor(x / y).",
         reports=("R12", "R13", "R14"),
     ),
@@ -118,7 +115,9 @@ CHECKS = [
         build=_integer,
         axes={"divisor": _DIVISOR, "stage": STAGE},
         suite=[{"divisor": divisor, **stage} for divisor in ("memory", "literal") for stage in BOTH_STAGES],
-        topic=INEXACT_DIVISION,
+        topic=Topic(
+            "Integer division is wrong", "Kernels that turn a flat index into coordinates read the wrong element."
+        ),
         clause="GLSL 4.60, 5.9: integer / and % are exact for operands that are not negative.",
     ),
 ]

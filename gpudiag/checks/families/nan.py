@@ -8,7 +8,7 @@ import numpy as np
 from gpudiag.checks.check import Check, Topic, combinations, setting, snippet
 from gpudiag.checks.plan import Plan, Reference, Setup, Tensor
 from gpudiag.checks.probe import STAGE, probe
-from gpudiag.checks.profile import measuring, on_request
+from gpudiag.checks.profile import in_words, measuring, on_request
 from gpudiag.checks.topics import LOST_NAN
 from gpudiag.layouts import Dense, Element
 from gpudiag.numerics import Array, inputs
@@ -64,7 +64,7 @@ def _arrival(setup: Setup) -> Plan:
 
 def _generated(tensors: Mapping[str, Array]) -> str:
     undefined, infinite = tensors["result"][0, :2]
-    return f"0 / 0 gives {undefined:g} and 1 / 0 gives {infinite:g}".replace("nan", "NaN").replace("inf", "infinity")
+    return f"0 / 0 gives {in_words(undefined)} and 1 / 0 gives {in_words(infinite)}"
 
 
 def _arrival_test(setup: Setup) -> Plan:

@@ -1,6 +1,7 @@
 """Narrow floats and tiny ones: mediump, narrowing to fp16, and subnormals."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -25,10 +26,11 @@ def between_halves(setup: Setup) -> Array:
 
 
 def nearest_half(values: Bounds) -> Bounds:
-    return rounded(values, FP16).needing(values.ideal.astype(np.float16))
+    nearest = values.ideal.astype(np.float16).astype(np.float64)
+    return replace(rounded(values, FP16), ideal=nearest).needing(nearest)
 
 
-def _mediump(setup: Setup) -> Plan:
+def _product(setup: Setup) -> Plan:
     def expect(m: Math, a: Bounds, b: Bounds) -> Bounds:
         narrow = m.at(setup.mediump if setup["precision"] == "mediump" else FP32)
         product = narrow.max(narrow.mul(a, b), b)
@@ -83,7 +85,9 @@ def _subnormal(setup: Setup) -> Plan:
         return plan
     width = "fp16" if halves else "fp32"
     advertised = on_request(setup.info, f"denorm_preserve_{width}", "may be flushed")
-    return measuring(setup, plan, f"Subnormals in {width}", _flushing, advertised)
+    # llvmpipe flushes them in one stage and keeps them in the other.
+    name = f"Subnormals in {width}, {setup['stage']} shaders"
+    return measuring(setup, plan, name, _flushing, advertised, each_stage=True)
 
 
 def _flushing(tensors: Mapping[str, Array]) -> str:
@@ -97,7 +101,7 @@ CHECKS = [
     Check(
         name="precision.product",
         kind="probe",
-        build=_mediump,
+        build=_product,
         axes={"precision": setting("mediump", "highp"), "stage": STAGE},
         suite=BOTH_STAGES,
         topic=LOW_PRECISION,

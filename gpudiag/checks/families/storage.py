@@ -9,7 +9,7 @@ from gpudiag.checks.check import Check, Choices, Topic, setting, snippet, worklo
 from gpudiag.checks.families.precision import between_halves, nearest_half
 from gpudiag.checks.plan import Plan, Reference, Setup, Step, Tensor
 from gpudiag.checks.probe import STAGE, probe
-from gpudiag.checks.profile import measuring, on_request
+from gpudiag.checks.profile import in_words, measuring, on_request
 from gpudiag.checks.topics import HALF_ROUNDING, LOST_NAN, LOW_PRECISION, STORAGE, SUBNORMALS
 from gpudiag.layouts import Dense, Element
 from gpudiag.numerics import Array, inputs
@@ -102,7 +102,7 @@ def _rounding(tensors: Mapping[str, Array]) -> str:
     given, stored = tensors["a"][in_range], tensors["result"][in_range]
     modes = {"round to nearest": given.astype(np.float16), "round towards zero": inputs.truncated(given, FP16)}
     mode = next((name for name, values in modes.items() if np.array_equal(stored, values)), "round irregularly")
-    return f"{mode}, and 70000 becomes {float(tensors['result'][0, 1]):g}".replace("inf", "infinity")
+    return f"{mode}, and 70000 becomes {in_words(tensors['result'][0, 1])}"
 
 
 def _integers(setup: Setup) -> Plan:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gpudiag.checks.check import Axis, Check, Topic, setting, workload
+from gpudiag.checks.check import Axis, Check, Topic, setting
 from gpudiag.checks.constructs import BOTH_STAGES
 from gpudiag.checks.plan import Plan, Setup, Step, Tensor
 from gpudiag.checks.probe import STAGE, probe
