@@ -19,6 +19,7 @@ from gpudiag.cli.summary import print_summary
 from gpudiag.cli.terminal import print_json, say
 from gpudiag.glsl.library import SHIPPED, Library
 from gpudiag.report.journal import Journal
+from gpudiag.report.privacy import private_report
 from gpudiag.report.references import with_references
 from gpudiag.results import DEFAULT_SEED, CaseResult, Evidence
 from gpudiag.session import Request, Run, run_checks
@@ -90,7 +91,7 @@ def check_and_exit(cases: Sequence[Case], library: Library, options: Options) ->
     else:
         journal.close()
     if options.as_json:
-        print_json(run.report)
+        print_json(private_report(run.report))
     elif not options.quiet:
         print_summary(run.report)
     if options.report and placed and not options.quiet:

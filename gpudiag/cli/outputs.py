@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gpudiag.cli.terminal import say
 from gpudiag.errors import BadInput
-from gpudiag.report.saving import check_writable, save
+from gpudiag.saving import check_writable, save
 from gpudiag.session import Run
 
 

@@ -11,7 +11,7 @@ from gpudiag.cli.options import FILE, target_option, timeout_option
 from gpudiag.cli.terminal import print_json, say
 from gpudiag.errors import BadInput
 from gpudiag.report.reading import read_bundle, read_report
-from gpudiag.report.saving import check_writable, save
+from gpudiag.saving import check_writable, save
 
 if TYPE_CHECKING:
     from gpudiag.report.replay import Replayed

@@ -4,20 +4,23 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
+from gpudiag.errors import Unavailable
 from gpudiag.report.digest import digest_of
 from gpudiag.report.markdown import finding_markdown, summary_markdown
 from gpudiag.report.page import report_html
 from gpudiag.report.privacy import Scrubber
 from gpudiag.report.reading import DIGEST, REPORT, is_report, read_bundle
 from gpudiag.report.references import with_references
-from gpudiag.report.saving import save
-from gpudiag.report.store import EvidenceWriter, Key
+from gpudiag.report.store import EvidenceWriter, Key, StoredEvidence
 from gpudiag.results import Evidence, Finding, Report
+from gpudiag.saving import save
 from gpudiag.session import Run
+from gpudiag.targets.spirv import InvalidShader, spirv_of
 
 __all__ = ["bundle_contents", "is_report", "read_bundle", "report_schema", "write_bundle", "zipped"]
 
@@ -44,7 +47,7 @@ def bundle_contents(run: Run) -> dict[str, bytes]:
         REPORT: msgspec.json.encode(report),
         "report.schema.json": msgspec.json.format(msgspec.json.encode(report_schema())),
         DIGEST: msgspec.json.encode(digest_of(report)),
-        **dict(_finding_files(report, evidence)),
+        **dict(_finding_files(report, evidence, fresh=not isinstance(run.evidence, StoredEvidence))),
         **store.members(),
     }
 
@@ -65,15 +68,18 @@ def _slug(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9_]+", "-", text).strip("-")[:40].strip("-").lower() or "unnamed"
 
 
-def _finding_files(report: Report, evidence: Mapping[Key, Evidence]) -> Iterator[tuple[str, bytes]]:
-    """A folder for each finding, for whoever unzips the report and has no gpudiag."""
+def _finding_files(report: Report, evidence: Mapping[Key, Evidence], fresh: bool) -> Iterator[tuple[str, bytes]]:
+    """A folder for each finding, for whoever unzips the report and has no gpudiag.
+
+    SPIR-V comes from the cache that the driver's came from, so only a `fresh` run has it.
+    """
     for target in report.targets:
         for number, finding in enumerate(target.findings, 1):
             folder = f"findings/{_slug(target.id)}/{number:02}-{_slug(finding.title)}"
             listing: list[str] = []
             for prefix, name in _shown_cases(finding):
                 if shown := evidence.get((target.id, name)):
-                    for file, data, meaning in _case_files(shown):
+                    for file, data, meaning in _case_files(shown, fresh and target.info.api == "vulkan"):
                         listing.append(f"{prefix}{file}: {meaning}")
                         yield f"{folder}/{prefix}{file}", data
             yield f"{folder}/finding.md", finding_markdown(finding, listing).encode()
@@ -83,10 +89,13 @@ def _shown_cases(finding: Finding) -> list[tuple[str, str]]:
     return [("", finding.cases[0]), *([("minimal/", finding.minimal.evidence)] if finding.minimal else [])]
 
 
-def _case_files(evidence: Evidence) -> Iterator[tuple[str, bytes, str]]:
+def _case_files(evidence: Evidence, with_spirv: bool) -> Iterator[tuple[str, bytes, str]]:
     for number, step in enumerate(evidence.job.passes, 1):
         suffix = "comp" if step.stage == "compute" else "frag"
         yield f"pass{number}.{suffix}", step.source.encode(), f"the {step.stage} shader of {evidence.case}"
+        if with_spirv:
+            with suppress(InvalidShader, Unavailable):
+                yield f"pass{number}.spv", spirv_of(step), "that shader as the driver got it"
     for number, log in enumerate(evidence.logs, 1):
         if log:
             yield f"pass{number}.log", log.encode(), "what the driver said"

@@ -10,7 +10,7 @@ from gpudiag.report import environment
 from gpudiag.report.heatmap import COLOURS, LaneMap, lane_maps
 from gpudiag.report.references import check_name
 from gpudiag.report.templates import render
-from gpudiag.results import CaseResult, Evidence, Finding, Report, Verdict, worst
+from gpudiag.results import CaseResult, Evidence, Finding, Report, TargetReport, Verdict, worst
 from gpudiag.running.judge import Judged
 from gpudiag.session import Run
 
@@ -43,6 +43,7 @@ def report_html(run: Run) -> str:
         report=report,
         cards=cards,
         families=families,
+        skipped=_skipped,
         wording=wording,
         facts=environment,
         colours=COLOURS,
@@ -62,6 +63,14 @@ def _card(finding: Finding, evidence: Evidence | None) -> _Card:
     caption = f"{shown.frame.title}, {grid.width} by {grid.rows} texels"
     caption += ": the worst texels of a larger run" if evidence.kept_texels else ""
     return _Card(finding, lane_maps(shown), caption, passes[shown.frame.step or 0].source)
+
+
+def _skipped(target: TargetReport) -> dict[str, list[str]]:
+    by_reason: dict[str, list[str]] = {}
+    for case in target.cases:
+        if case.verdict == "skipped":
+            by_reason.setdefault(case.reason, []).append(case.id)
+    return by_reason
 
 
 def _families(report: Report) -> list[_Family]:

@@ -85,13 +85,11 @@ def _is_json(path: Path) -> bool:
 
 def _json_text(path: Path) -> str:
     try:
-        with path.open("rb") as file:
-            data = file.read(MOST_REPORT_BYTES + 1)
+        if path.stat().st_size > MOST_REPORT_BYTES:
+            raise BadInput(f"Cannot read {path}: the limit for a report's JSON is {size_text(MOST_REPORT_BYTES)}.")
+        return decode_text(path.read_bytes(), str(path))
     except OSError as problem:
         raise BadInput(f"Cannot read {path}: {problem.strerror}.") from None
-    if len(data) > MOST_REPORT_BYTES:
-        raise BadInput(f"Cannot read {path}: it is larger than {size_text(MOST_REPORT_BYTES)}, which is the limit.")
-    return decode_text(data, str(path))
 
 
 def _report(text: str, path: Path) -> Report:

@@ -141,7 +141,7 @@ def _rebuilt(evidence: Evidence, case: Case, report: Report, info: TargetInfo) -
         raise changed
     try:
         prepared = Trial(case, report.seed, SHIPPED.edited(report.edits), inputs).prepare(info)
-    except BadInput as problem:
+    except (BadInput, ValueError, LookupError) as problem:  # stored inputs of a shape that the check never makes
         raise Unsupported(f"This case cannot be rebuilt for {info.id}: {problem}") from None
     layouts = {tensor.name: tensor.layout for tensor in prepared.plan.tensors}
     if any(layouts.get(frame.tensor) != frame.layout for frame in evidence.frames):

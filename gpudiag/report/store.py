@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from gpudiag.archive import Archive, size_text
+from gpudiag.archive import MOST_UNPACKED_BYTES, Archive, size_text
 from gpudiag.errors import BadInput
 from gpudiag.report.validation import MOST_EVIDENCE_BYTES, Inconsistent, validate_evidence
 from gpudiag.results import Evidence
@@ -36,6 +36,9 @@ class EvidenceWriter:
         self._index: dict[str, dict[str, _Address]] = {}
 
     def add(self, key: Key, evidence: Evidence) -> None:
+        """Evidence that would take the bundle past what a reader accepts is left out."""
+        if sum(map(len, self._packs)) > MOST_UNPACKED_BYTES // 2:
+            return
         record = self._flattened(msgspec.to_builtins(evidence, builtin_types=(bytes,)))
         self._index.setdefault(key[0], {})[key[1]] = self._place(msgspec.json.encode(record))
 

@@ -31,8 +31,8 @@ function coordinate(index, shape) {
 }
 
 function digits(value) {
-  const whole = Number.isInteger(value) && Math.abs(value) < 2 ** 32;
-  return String(whole ? value : Number(value.toPrecision(9)));
+  if (Math.abs(value) >= 2 ** 32) return value.toExponential(8);
+  return String(Number.isInteger(value) ? value : Number(value.toPrecision(9)));
 }
 
 function addRow(tag, texts) {

@@ -1,0 +1,135 @@
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from gpudiag.checks.catalog import select
+from gpudiag.cli import check
+from gpudiag.glsl import edits
+from gpudiag.glsl.library import SHIPPED
+from gpudiag.report import journal
+from gpudiag.report.bundle import read_bundle
+from gpudiag.report.junit import junit_xml
+from gpudiag.session import Request
+from tests.report.runs import CURED, MASKED, MISSED_NAN
+
+CHECK = ("check", "--target", "gl", "--only", MISSED_NAN, "--only", CURED)
+
+
+def test_check_writes_what_show_prints(gpudiag, tmp_path):
+    checked = gpudiag(*CHECK, "--json", "--report", tmp_path / "a.zip", "--junit", tmp_path / "a.xml")
+    assert checked.exit_code == 0
+    assert gpudiag("show", tmp_path / "a.zip", "--json").stdout == checked.stdout
+    assert json.loads(checked.stdout)["system"]["os"]
+    assert ElementTree.parse(tmp_path / "a.xml").getroot().get("tests") == "2"
+    assert not journal.unfinished()
+
+
+def test_quiet_prints_nothing_and_saved_edits_count_only_when_asked_for(gpudiag, monkeypatch):
+    path = "snippets/nan_test/builtin.glsl"
+    library = SHIPPED.edited({path: SHIPPED.files()[path].replace("isnan(v)", "isinf(v)")})
+    monkeypatch.setattr(edits, "load_edits", lambda: library)
+    for flags, status in (((), 0), (("--edits",), 1)):
+        done = gpudiag("check", "--target", "gl", "--only", "nan.test:nan_test=builtin", "--quiet", *flags)
+        assert (done.exit_code, done.output) == (status, "")
+
+
+@pytest.mark.parametrize("option", ["--report", "--junit"])
+@pytest.mark.parametrize(("name", "message"), [("missing/a.zip", "does not exist"), (".", "it is a folder")])
+def test_an_unwritable_path_is_refused_before_any_target_opens(option, name, message, gpudiag, tmp_path, monkeypatch):
+    monkeypatch.delattr(check, "open_targets")
+    done = gpudiag(*CHECK, option, tmp_path / name)
+    assert done.exit_code == 2
+    assert message in done.stderr
+
+
+def test_a_report_whose_folder_went_away_is_saved_elsewhere(gpudiag, tmp_path, monkeypatch):
+    open_targets = check.open_targets
+    (tmp_path / "stick").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(check, "open_targets", lambda names: shutil.rmtree(tmp_path / "stick") or open_targets(names))
+    done = gpudiag(*CHECK, "--quiet", "--report", tmp_path / "stick/a.zip")
+    assert done.exit_code == 2
+    assert ("gl", MISSED_NAN) in read_bundle(Path(re.search(r"saved as (.*) instead", done.stderr)[1])).evidence
+
+
+def stopped_after_a_quirk(by, tmp_path):
+    """Runs `check` in a process that signals itself as soon as the first quirk is journalled."""
+    script = f"""
+import os, time
+from gpudiag.cli.main import main
+from gpudiag.report.journal import Journal
+record = Journal.record
+def record_and_stop(journal, info, result, evidence):
+    record(journal, info, result, evidence)
+    if evidence and not hasattr(journal, "stopped"):
+        journal.stopped = os.kill(os.getpid(), {int(by)})
+        time.sleep(0.5)
+Journal.record = record_and_stop
+main()
+"""
+    arguments = ["check", "--target", "gl", "--only", "nan.test", "-q", "--report", tmp_path / "asked.zip"]
+    environment = os.environ | {"XDG_STATE_HOME": str(tmp_path / "state")}
+    return subprocess.run([sys.executable, "-c", script, *arguments], env=environment, timeout=100).returncode
+
+
+def assert_partial(path):
+    run = read_bundle(path)
+    (target,) = run.report.targets
+    assert {case.verdict for case in target.cases} == {"pass", "quirk", "skipped"}
+    assert run.evidence["gl", target.findings[0].cases[0]].frames
+
+
+def test_a_killed_run_is_recovered_once(gpudiag, tmp_path):
+    assert stopped_after_a_quirk(signal.SIGKILL, tmp_path) == -signal.SIGKILL
+    assert gpudiag("recover", tmp_path / "a.zip").exit_code == 0
+    assert_partial(tmp_path / "a.zip")
+    assert gpudiag("recover", tmp_path / "a.zip").exit_code == 2
+
+
+def test_a_terminated_run_writes_its_report_and_is_not_called_clean(tmp_path):
+    assert stopped_after_a_quirk(signal.SIGTERM, tmp_path) == 3
+    assert_partial(tmp_path / "asked.zip")
+
+
+def test_a_live_run_is_not_offered_for_recovery(bad_run):
+    (target,) = bad_run.report.targets
+    live = journal.Journal(Request(select([MASKED])))
+    assert not journal.unfinished()
+    live.record(target.info, target.cases[0], bad_run.evidence["gl", MASKED])
+    assert not journal.unfinished()
+    live.close()
+    assert dict(journal.recover(*journal.unfinished()).evidence) == {("gl", MASKED): bad_run.evidence["gl", MASKED]}
+
+
+def test_a_run_needs_no_room_for_its_journal(gpudiag, tmp_path):
+    (tmp_path / "state").write_text("a file where the folder should be")
+    assert gpudiag(*CHECK).exit_code == 0
+
+
+def test_junit_fails_faults_and_passes_quirks(bad_run):
+    root = ElementTree.fromstring(junit_xml(bad_run.report))
+    assert (root.get("tests"), root.get("failures"), root.get("errors")) == ("5", "3", "0")
+    children = {test.get("name"): [child.tag for child in test] for test in root.iter("testcase")}
+    assert [children[case] for case in (MASKED, MISSED_NAN, CURED)] == [["failure"], ["system-out"], []]
+
+
+def test_show_replay_compare_and_repro(gpudiag, good_zip, bad_zip, tmp_path):
+    assert [gpudiag("show", path).exit_code for path in (good_zip, bad_zip, tmp_path / "none.zip")] == [0, 1, 2]
+    replayed = gpudiag("replay", bad_zip, "--target", "gl", "--only", "binary")
+    assert (replayed.exit_code, replayed.stdout.split()[:3]) == (0, ["passes", "gl", MASKED])
+    assert gpudiag("replay", bad_zip, "--target", "gl:9").exit_code == 3
+    assert f"{MASKED}: pass -> fault" in gpudiag("compare", good_zip, bad_zip).output
+    assert gpudiag("compare", good_zip).exit_code == 2
+    assert gpudiag("repro", bad_zip, MASKED, "--as", "piglit", "-o", tmp_path / "a.shader_test").exit_code == 0
+    assert "[require]" in (tmp_path / "a.shader_test").read_text()
+    assert "whose verdict is pass" in gpudiag("repro", bad_zip, CURED, "--as", "html", "-o", tmp_path / "a").stderr
+    assert "the report itself" in gpudiag("repro", bad_zip, MASKED, "--as", "html", "-o", bad_zip).stderr
