@@ -204,6 +204,6 @@ def _push_constants(step: Pass) -> bytes:
 
 def open_backend(api: Api, device: int) -> VulkanBackend:
     opened = open_device(device)
-    if not find_glslang() and not SHIPPED_CACHE.is_dir():
+    if not find_glslang() and not any(SHIPPED_CACHE.glob("*")):
         raise Unavailable(INSTALL_GLSLANG)
     return VulkanBackend(opened)
