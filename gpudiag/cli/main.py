@@ -50,7 +50,9 @@ class _Commands(click.Group):
             return self.main(prog_name="gpudiag", windows_expand_args=sys.argv[1:2] == ["compare"])
         except Exception as error:
             _log.exception("gpudiag failed")
-            _alert(f"gpudiag itself failed: {type(error).__name__}: {error}\nThe details are in {log_path()}")
+            message = f"gpudiag itself failed: {type(error).__name__}: {error}\nThe details are in {log_path()}"
+            _alert(message)
+            click.echo(_printable(message), err=True)
             sys.exit(3)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -70,7 +72,11 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except BadInput as problem:
             _log.warning("Refused: %r", str(problem))
+            _alert(str(problem))
             raise _BadUsage(_printable(str(problem))) from None
+        except click.UsageError as problem:
+            _alert(problem.message)
+            raise
         except KeyboardInterrupt:
             raise _Interrupted("Interrupted.") from None
 
@@ -92,9 +98,9 @@ def _prepare_streams() -> None:
 
 
 def _alert(message: str) -> None:
+    """Whoever clicks an icon on Windows has no terminal to read in."""
     if sys.platform == "win32" and sys.__stderr__ is None and _opens_window(sys.argv[1:]):
         ctypes.windll.user32.MessageBoxW(None, message, "gpudiag", 0x10)  # Qt may be the very thing that failed
-    click.echo(_printable(message), err=True)
 
 
 def _opens_window(args: list[str]) -> bool:

@@ -27,6 +27,7 @@ class System:
     wheel_tags: tuple[str, ...]
     conda: tuple[str, ...]  # each is installed without its dependencies
     wheels: tuple[str, ...] = ()  # beyond pyproject.toml's, or narrower
+    licences_only: tuple[str, ...] = ()  # conda packages that are solved apart, lest they change the others
 
     @property
     def stem(self) -> str:
@@ -41,7 +42,8 @@ LINUX = System(
     "linux",
     "linux-x86_64",
     ("manylinux2014_x86_64", *(f"manylinux_2_{glibc}_x86_64" for glibc in range(34, 4, -1))),
-    (*_CPYTHON, *_XCB, "glslang", "spirv-tools", "icu"),  # Qt's wheel carries ICU, but not its licence
+    (*_CPYTHON, *_XCB, "glslang", "spirv-tools"),
+    licences_only=("icu",),  # Qt's wheel carries ICU without its licence
 )
 WINDOWS = System(
     "win-64",

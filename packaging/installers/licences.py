@@ -40,6 +40,6 @@ def _by_name(row: tuple[str, str, str]) -> str:
 def _licence_name(wheel: Distribution) -> str:
     stated = [*wheel.metadata.get_all("License-Expression", []), *wheel.metadata.get_all("License", [])]
     classifiers = wheel.metadata.get_all("Classifier", [])
-    names = [name for name in stated if "\n" not in name]  # some put the whole text there
+    names = [name for name in stated if "\n" not in name and name != "UNKNOWN"]  # some put the whole text there
     names += [classifier.split(" :: ")[-1] for classifier in classifiers if classifier.startswith("License")]
     return str(names[0]) if names else "see its folder"

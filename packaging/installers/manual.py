@@ -13,7 +13,8 @@ def man_page() -> str:
     lines = []
     for name in main.list_commands(top):
         command = main.get_command(top, name)
-        assert command
+        if not command or command.hidden:
+            continue
         context = click.Context(command, top, name)
         lines += [".SS " + _roff(" ".join([name, *command.collect_usage_pieces(context)]))]
         lines += [_roff(inspect.cleandoc(command.help or "").replace("\b", ""))]

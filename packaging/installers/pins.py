@@ -40,11 +40,10 @@ def requirements(system: System) -> list[str]:
 
 
 def refresh_pins(system: System) -> None:
-    names = {spec.split("=")[0] for spec in system.conda}
-    solved = json.loads(_micromamba(system, BUILD / "unused", "--dry-run", "--json", *system.conda))
-    conda = {
-        p["name"]: Pin(p["version"], p["sha256"], p["build"]) for p in solved["actions"]["LINK"] if p["name"] in names
-    }
+    conda = {}
+    for specs in filter(None, (system.conda, system.licences_only)):
+        solved = json.loads(_micromamba(system, BUILD / "unused", "--dry-run", "--json", *specs))["actions"]["LINK"]
+        conda |= {p["name"]: Pin(p["version"], p["sha256"], p["build"]) for p in solved if p["name"] in _names(specs)}
     report = _pip(system, BUILD / "unused", "--dry-run", "--ignore-installed", "--report=-", *requirements(system))
     wheels = {
         wheel["metadata"]["name"].lower().replace("_", "-"): Pin(
@@ -64,9 +63,10 @@ def refresh_pins(system: System) -> None:
 def install_conda(system: System, prefix: Path) -> list[dict[str, Any]]:
     """Returns conda's record of each package. micromamba checks a download against its record, and we the record."""
     pins = read_pins(system).conda
-    specs = [f"{name}={pin.version}={pin.build}" for name, pin in pins.items()]
-    _micromamba(system, prefix, "--no-deps", "--always-copy", "--relocate-prefix", "/opt/gpudiag", *specs)
-    records = [json.loads(path.read_bytes()) for path in sorted(prefix.glob("conda-meta/*.json"))]
+    for group, folder in ((system.conda, prefix), (system.licences_only, prefix / "apart")):
+        if specs := [f"{name}={pins[name].version}={pins[name].build}" for name in _names(group)]:
+            _micromamba(system, folder, "--no-deps", "--always-copy", "--relocate-prefix", "/opt/gpudiag", *specs)
+    records = [json.loads(path.read_bytes()) for path in sorted(prefix.glob("**/conda-meta/*.json"))]
     records = [record for record in records if record["name"] in pins]  # micromamba adds pip, which we leave behind
     require_checksums(pins, {record["name"]: record["sha256"] for record in records})
     return records
@@ -82,6 +82,10 @@ def install_wheels(system: System, folder: Path) -> None:
     pins = read_pins(system).wheels
     write(listing, "".join(f"{name}=={pin.version} --hash=sha256:{pin.sha256}\n" for name, pin in pins.items()))
     _pip(system, folder, "--no-deps", "--no-compile", "--require-hashes", "-r", listing)
+
+
+def _names(specs: tuple[str, ...]) -> list[str]:
+    return [spec.split("=")[0] for spec in specs]
 
 
 def _micromamba(system: System, prefix: Path, *arguments: str) -> str:

@@ -17,6 +17,7 @@ import shutil
 import sys
 from pathlib import Path
 
+from gpudiag import __version__
 from installers.common import (
     BUILD,
     PACKAGING,
@@ -50,6 +51,7 @@ _LINKED = {
 _GLSLANG_LINKED = ("libglslang*.so.??", "libSPIRV-Tools.so", "libSPIRV-Tools-opt.so")
 # Qt needs these on X11, and a desktop that has no Qt 6 program lacks them. No driver uses them.
 _XCB_HELPERS = tuple(f"libxcb-{name}.so.?" for name in ("cursor", "icccm", "image", "keysyms", "render-util", "util"))
+_RUNTIME_RECIPE = ("NOTICE.txt", *(f"installers/{name}.py" for name in ("common", "licences", "pins", "tree", "trim")))
 
 
 def assemble(system: System, tree: Path, extras: Path | None) -> None:
@@ -74,9 +76,9 @@ def write_search_path(system: System, interpreter_folder: Path, tree: Path) -> N
 
 def _runtime(system: System, extras: Path | None) -> Path:
     """All but gpudiag itself, kept until the pins, the recipe or the extras change."""
-    recipe = [pins_path(system), PACKAGING / "NOTICE.txt", *sorted(Path(__file__).parent.glob("*.py"))]
+    recipe = [pins_path(system), *(PACKAGING / name for name in _RUNTIME_RECIPE)]
     recipe += sorted(path for path in extras.rglob("*") if path.is_file()) if extras else []
-    key = hashlib.sha256(b"".join(path.read_bytes() for path in recipe)).hexdigest()[:12]
+    key = hashlib.sha256(b"".join([__version__.encode(), *(path.read_bytes() for path in recipe)])).hexdigest()[:12]
     runtime = BUILD / f"{system.name}.runtime-{key}"
     if not runtime.exists():
         remove(BUILD.glob(f"{system.name}.runtime-*"))
@@ -143,5 +145,8 @@ def _compile(folder: Path, shown_as: str) -> None:
 
 def _warm_spirv(app: Path, extras: Path | None) -> None:
     """Compiles the built-in Vulkan shaders ahead, with the glslang that the installers carry."""
-    host = _runtime(this_system(), extras)
-    del host
+    kept = BUILD / "spirv"  # between builds, since there are hundreds
+    host = _runtime(this_system(), None if sys.platform == "linux" else extras)
+    search = os.pathsep.join([str(host / "bin"), *os.get_exec_path()])
+    run(sys.executable, "-B", "-m", "gpudiag.cli.warm", kept, "--diagnosis", cwd=app, env=os.environ | {"PATH": search})
+    shutil.copytree(kept, app / "gpudiag" / "resources" / "spirv", dirs_exist_ok=True)

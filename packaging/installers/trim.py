@@ -21,7 +21,7 @@ UNUSED_STANDARD_MODULES = (
     *("ssl", "_ssl", "_hashlib", "_crypt", "_uuid", "nis", "_msi", "msilib"),
 )
 _UNUSED_IN_PACKAGES = (
-    *("bin", "distlib*", "numpy/f2py", "numpy/distutils", "pyqtgraph/examples"),
+    *("bin", "*.dist-info/sboms", "distlib*", "numpy/f2py", "numpy/distutils", "pyqtgraph/examples"),
     *("**/tests", "**/include", "**/*.pyi", "**/*.pxd", "**/*.a", "**/*.lib", "**/*.h"),
 )
 

@@ -1,0 +1,1 @@
+"""Trying the built installers as their users would."""

@@ -1,0 +1,79 @@
+"""The Windows setup and zip, under Wine."""
+
+import os
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from installers.common import fresh, run, write
+
+from verification import steps
+from verification.steps import ODD_NAME, WORK, Installed, expect
+
+_UNINSTALL_KEY = r"HKCU\Software\Microsoft\Windows\CurrentVersion\Uninstall\gpudiag"
+# Qt asks Windows for the accent colour through a class that Wine 8 lacks, and aborts.
+_WINDOW_WITHOUT_THEME = """
+from PySide6.QtGui import QGuiApplication
+QGuiApplication.setDesktopSettingsAware(False)
+import gpudiag.__main__
+"""
+
+
+def verify_windows(only: tuple[str, ...]) -> None:
+    setup, archive = steps.artifact("*-setup.exe"), steps.artifact("*-windows-*.zip")
+    prefix = fresh(WORK / "wine")
+    # A user name outside every code page puts such letters in each path: program, temporary files, cache and log.
+    os.environ.update(WINEPREFIX=str(prefix), WINEDEBUG="-all", WINEDLLOVERRIDES="mscoree,mshtml=")
+    os.environ.update(USER=ODD_NAME, LC_ALL="C.UTF-8")
+    with steps.virtual_screen():
+        try:
+            run("wine", "winecfg", "-v", "win10")
+            _setup_works(setup, prefix / "drive_c", only)
+            _zip_works(archive, prefix / "drive_c")
+        finally:
+            run("wineserver", "--wait")
+
+
+def _app(folder: Path, work: Path) -> Installed:
+    return Installed(str(folder / "gpudiag.exe"), str(folder / "bin" / "python.exe"), work, ("wine",))
+
+
+def _setup_works(setup: Path, drive: Path, only: tuple[str, ...]) -> None:
+    user = drive / "users" / ODD_NAME
+    folder = user / "AppData" / "Local" / "Programs" / "gpudiag"
+    app = _app(folder, user)
+    for _ in ("install", "upgrade"):
+        done = app.run(str(setup), "/S")
+    registered = not app.run("reg", "query", _UNINSTALL_KEY).returncode
+    listed = any(user.rglob("Start Menu/Programs/gpudiag.lnk"))
+    expect(not done.returncode and registered and listed, "silent setup, twice: Start menu and uninstall entries", done)
+    steps.imports_everything(app)
+    steps.checks(app, ("gl", "vulkan"), only)
+    done = steps.experiment_on_vulkan(app)
+    expect(
+        (folder / "bin" / "glslang.exe").exists() or "glslang" in done.stdout,
+        "an experiment says that glslang is missing",
+        done,
+    )
+    done = app.run(app.program, "show", f"{ODD_NAME}.missing")
+    expect(done.returncode == 2 and ODD_NAME in done.stderr, "piped text is UTF-8, and status 2 comes through", done)
+    steps.checks(replace(app, program=str(folder / "gpudiag-window.exe")), ("gl",), steps.FEW_CASES)
+    window = (app.python.replace("python.exe", "pythonw.exe"), "-c", _WINDOW_WITHOUT_THEME)
+    steps.paints(app, *window)
+    steps.screenshot(app, "wine", *window)
+    run("wineserver", "--wait")
+    _uninstalls(app, folder, user)
+
+
+def _uninstalls(app: Installed, folder: Path, user: Path) -> None:
+    write(folder / "mine.zip", "a report that the user saved here")
+    app.run(str(folder / "uninstall-gpudiag.exe"), "/S")
+    run("wineserver", "--wait")  # the uninstaller returns at once, and goes on from a copy
+    left = [path.name for path in (*folder.iterdir(), *user.rglob("gpudiag.lnk"))]
+    forgotten = app.run("reg", "query", _UNINSTALL_KEY).returncode
+    expect(left == ["mine.zip"] and forgotten, "silent uninstall removes all but the user's own file", left)
+
+
+def _zip_works(archive: Path, drive: Path) -> None:
+    shutil.unpack_archive(archive, drive / ODD_NAME)
+    steps.checks(_app(drive / ODD_NAME / "gpudiag", drive), ("gl",), steps.FEW_CASES)
