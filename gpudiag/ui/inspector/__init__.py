@@ -1,0 +1,1 @@
+"""The lane inspector. Only the modules in `widgets` need Qt."""

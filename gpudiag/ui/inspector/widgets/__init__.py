@@ -1,0 +1,1 @@
+"""The lane inspector's widgets."""

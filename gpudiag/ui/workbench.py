@@ -1,0 +1,196 @@
+"""The lane inspector and the live editor, side by side on one case."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QAction, QShowEvent, QTextCursor
+from PySide6.QtWidgets import QFileDialog, QSplitter, QWidget
+
+from gpudiag.experiments.write import write_experiment, write_template
+from gpudiag.results import Evidence
+from gpudiag.running.trial import run_trial
+from gpudiag.session import Run
+from gpudiag.targets.target import Target
+from gpudiag.ui.editor.snapshot import Snapshot
+from gpudiag.ui.editor.widgets.bench import Bench
+from gpudiag.ui.editor.widgets.case_bar import CaseBar
+from gpudiag.ui.editor.widgets.editor import Editor
+from gpudiag.ui.editor.widgets.watch_bar import WatchBar
+from gpudiag.ui.gl_view import GlView
+from gpudiag.ui.inspector.widgets.common import button, command
+from gpudiag.ui.inspector.widgets.inspector import Inspector
+from gpudiag.ui.widgets import column
+
+_FIRST_CASE = "binary.minimum"
+
+
+class Workbench(QWidget):
+    run_experiment = Signal(Path)  # to check and diagnose all its cases
+
+    def __init__(self, targets: Callable[[], Mapping[str, Target]], gl_view: GlView | None) -> None:
+        super().__init__()
+        self._gl_view = gl_view
+        self._shown: Snapshot | None = None
+        self._show_watch_next = False
+        bench = self.bench = Bench(self, targets)
+        self.watch_bar, self.inspector = WatchBar(), Inspector()
+        self.editor = Editor(bench, self.watch_bar)
+        self._make_actions()
+        self._diagnose_button = button(self.diagnose, "Diagnose")
+        self.case_bar = CaseBar(
+            bench, button(self.run, "Run"), self._diagnose_button, None, button(self.show_editor, "Edit shader")
+        )
+        self.splitter = QSplitter(objectName="workbench", childrenCollapsible=False, handleWidth=10)
+        self.splitter.addWidget(self.inspector)
+        self.splitter.addWidget(self.editor)
+        self.splitter.setSizes([1000, 1000])
+        self.editor.hide()
+        layout = column(self.case_bar, self.watch_bar, self.splitter, spacing=6, margin=10)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        bench.watch = self.watch_bar.watch
+        bench.chosen.connect(self._show_choice)
+        bench.finished.connect(self._show_run)
+        bench.state_changed.connect(
+            lambda: self.inspector.view.set_stale(
+                bench.stale and not (bench.running or self.editor.documents.pause.isActive())
+            )
+        )
+        bench.other_finished.connect(self.inspector.show_other)
+        self.inspector.other_wanted.connect(bench.fetch_other)
+        self.editor.watch_wanted.connect(self._watch)
+        self.watch_bar.changed.connect(self._run)
+        bench.chosen.emit()
+
+    def _make_actions(self) -> None:
+        self.run = command(self, "&Run", self._run, "F5", "Run this case on the chosen target")
+        self.show_editor = command(self, "Show &Editor", self._toggle_editor, "F4", "Show the shader beside its lanes")
+        self.show_editor.setCheckable(True)
+        self.diagnose = command(
+            self,
+            "&Diagnose Experiment",
+            self._diagnose,
+            tip="Check all the experiment's cases, look for a workaround and make a report",
+        )
+        self._new = command(self, "&New Experiment…", partial(self._ask_folder, self.new_experiment), "Ctrl+N")
+        self._from_case = command(self, "Save Case as E&xperiment…", partial(self._ask_folder, self.save_as_experiment))
+        self._open = command(self, "Edit E&xperiment…", self._ask_experiment)
+
+    def menu_actions(self) -> dict[str, list[QAction]]:
+        return {
+            "File": [self._new, self._open, self._from_case],
+            "Edit": self.editor.finding,
+            "Lanes": self.inspector.menu_actions(),
+            "Shader": [self.run, self.show_editor, *self.editor.menu_actions(), self.diagnose],
+        }
+
+    def open_case(
+        self, target_id: str, case_id: str, evidence: Evidence | None, run: Run | None, edit: bool = False
+    ) -> None:
+        self._leave_case()
+        self.bench.open_case(target_id, case_id, evidence, run)
+        self._set_editor_visible(edit)
+
+    def open_experiment(self, path: Path, own: bool = False) -> None:
+        self._leave_case()
+        self.bench.open_experiment(path, own)
+        self._set_editor_visible(True)
+
+    def new_experiment(self, folder: Path) -> None:
+        self.bench.background.start("save", partial(write_template, folder), partial(self.open_experiment, own=True))
+
+    def save_as_experiment(self, folder: Path) -> None:
+        self.editor.documents.save()
+        bench = self.bench
+        if (target := bench.target) and bench.case:
+            trial = bench.trial(bench.case)
+            bench.background.start(
+                "save",
+                lambda: write_experiment(run_trial(target, trial), folder),
+                partial(self.open_experiment, own=True),
+            )
+        else:
+            bench.tell("To be saved as an experiment, a case has to run first. Open a case and a target.")
+
+    def shutdown(self) -> None:
+        self.bench.automatic = False
+        self.editor.documents.save()
+        self.editor.impact.cancel()
+        for part in (self.bench, self.inspector, self.editor.impact):
+            part.background.drop()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Targets open and close while other screens show."""
+        bench = self.bench
+        if not bench.target:
+            bench.target_id = next(iter(bench.targets()), "")
+        self.case_bar.show_choice()
+        QTimer.singleShot(0, self, self._open_first_case)
+
+    def _open_first_case(self) -> None:
+        if not self.bench.case_id and not self.bench.notice and self.bench.target:
+            self.bench.choose_id(_FIRST_CASE)
+
+    def _leave_case(self) -> None:
+        self.editor.documents.save()
+        self.watch_bar.forget()
+
+    def _run(self) -> None:
+        self.editor.documents.save()
+        self.bench.run()
+
+    def _toggle_editor(self) -> None:
+        self._set_editor_visible(self.show_editor.isChecked())
+
+    def _set_editor_visible(self, visible: bool) -> None:
+        self.show_editor.setChecked(visible)
+        self.editor.setVisible(visible)
+        (self.editor.code if visible else self.inspector.view).setFocus()
+
+    def _watch(self, path: str, selection: QTextCursor) -> None:
+        lanes = self.inspector.lanes
+        self._show_watch_next = True
+        self.watch_bar.start(path, selection, lanes.judged.frame.step if lanes else None)
+
+    def _show_choice(self) -> None:
+        experiment = bool(self.bench.project.path)
+        self.diagnose.setEnabled(experiment)
+        self._diagnose_button.setVisible(experiment)
+
+    def _show_run(self, fresh: bool) -> None:
+        """The last good result stays up through a run that gives no output."""
+        bench = self.bench
+        shown = bench.good or bench.latest
+        if not bench.latest:
+            self.watch_bar.forget()
+        if shown and shown is self._shown:
+            return
+        self._shown = shown
+        if not shown:
+            self.inspector.show_frames([], placeholder="No values yet. Run a case to see its lanes.")
+            return
+        frames = [*shown.frames, *([shown.watched.judged] if shown.watched else [])]
+        self.inspector.offer_others(bench.other_targets())
+        index = len(frames) - 1 if shown.watched and self._show_watch_next else None
+        self._show_watch_next = False
+        self.inspector.show_frames(frames, shown.shipped, fresh, shown.summary(), index)
+        self.watch_bar.show_result(shown)
+        if self._gl_view and shown.has_output:
+            self._gl_view.show_frame(shown.frames[-1].frame)
+
+    def _diagnose(self) -> None:
+        self.editor.documents.save()
+        if self.bench.project.path:
+            self.run_experiment.emit(self.bench.project.path)
+
+    def _ask_folder(self, then: Callable[[Path], None]) -> None:
+        name, _ = QFileDialog.getSaveFileName(self, "Name a Folder for the Experiment", "my-experiment")
+        if name:
+            then(Path(name))
+
+    def _ask_experiment(self) -> None:
+        name, _ = QFileDialog.getOpenFileName(self, "Edit Experiment", "", "Experiments (*.toml *.zip)")
+        if name:
+            self.open_experiment(Path(name))
