@@ -75,7 +75,8 @@ def _float(setup: Setup) -> Plan:
 
 def _integer(setup: Setup) -> Plan:
     def every_size() -> Array:
-        return np.maximum(setup.rng.integers(0, 1 << 31, (1024, 4)) >> setup.rng.integers(0, 31, (1024, 4)), 1)
+        shifts = setup.rng.integers(0, 31, (1024, 4))
+        return np.asarray(np.maximum(setup.rng.integers(0, 1 << 31, shifts.shape) >> shifts, 1))
 
     def answer(m: Math, a: Bounds, b: Bounds) -> Bounds:
         results = np.where(np.arange(4) < 2, *np.divmod(a.ideal, b.ideal))
