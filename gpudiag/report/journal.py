@@ -30,6 +30,7 @@ from gpudiag.system import describe_system
 from gpudiag.targets.target import TargetInfo
 
 _KEPT = 5
+_BATCH_SECONDS = 0.25  # for passes and skips, which come in thousands; anything else is written at once
 _NOT_REACHED = "The run was killed before this case ended."
 
 log = logging.getLogger(__name__)
@@ -59,6 +60,8 @@ class Journal:
         self.path = _folder() / f"{time.time_ns()}-{secrets.token_hex(2)}.journal"
         self._cases = {case.id: case for case in request.cases}
         self._seen: set[str] = set()
+        self._waiting: list[_Result] = []
+        self._written_at = 0.0
         self._lock = threading.Lock()
         self._database: sqlite3.Connection | None = None
         with self._or_give_up():
@@ -79,12 +82,15 @@ class Journal:
         case = self._cases.get(result.id)
         topic = case.topic if case and result.verdict not in ("pass", "skipped") else None
         with self._lock:
-            self._append(_Result(info.id, result, evidence, topic, None if info.id in self._seen else info))
+            self._waiting.append(_Result(info.id, result, evidence, topic, None if info.id in self._seen else info))
             self._seen.add(info.id)
+            if topic or time.monotonic() - self._written_at > _BATCH_SECONDS:
+                self._flush()
 
     def close(self) -> None:
         """Leaves the journal for `recover`."""
         with self._lock:
+            self._flush()
             if self._database:
                 self._database.close()
             self._database = None
@@ -93,7 +99,12 @@ class Journal:
         self.close()
         forget(self.path)
 
-    def _append(self, entry: _Start | _Result) -> None:
+    def _flush(self) -> None:
+        if self._waiting:
+            self._append(self._waiting)
+        self._waiting, self._written_at = [], time.monotonic()
+
+    def _append(self, entry: _Start | list[_Result]) -> None:
         if self._database:
             with self._or_give_up():
                 self._database.execute("INSERT INTO entries VALUES (?)", [msgspec.msgpack.encode(entry)])
@@ -136,7 +147,7 @@ def recover(path: Path) -> Run:
     try:
         first, *rest = _entries(path)
         start = msgspec.msgpack.decode(first, type=_Start)
-        entries = [msgspec.msgpack.decode(entry, type=_Result) for entry in rest]
+        entries = [entry for batch in rest for entry in msgspec.msgpack.decode(batch, type=list[_Result])]
     except (sqlite3.Error, ValueError, msgspec.DecodeError) as problem:
         raise BadInput(f"Cannot recover the run in {path}: {problem}.") from None
     targets = [

@@ -47,7 +47,7 @@ def _test(target_id: str, case: CaseResult, finding: Finding | None) -> Element:
     elif case.verdict != "pass":
         message = f"{case.verdict}: {finding.title if finding else wording.MEANINGS[case.verdict]}"
         cures = [wording.workaround_text(each) for each in (finding.workarounds if finding else ()) if each.verified]
-        lines = [message, case.example and wording.example_text(case.example), case.reason, *cures]
+        lines = [message, wording.example_text(case.example) if case.example else "", case.reason, *cures]
         if case.verdict == "quirk":
             outcome = SubElement(test, "system-out")
         else:

@@ -24,23 +24,25 @@ _WHOLE_UUID = re.compile(rf"[0-9a-f]{{8}}{_UUID.pattern}[0-9a-f]{{12}}", re.I)
 _IDENTIFIER = re.compile(r"uuid|luid|serial", re.I)
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
 # Default accounts and hosts. They name nobody, and taking them out would take the vendor or system with them.
-_NOBODY = {"nvidia", "intel", "amd", "mesa", "ubuntu", "debian", "fedora", "linux", "localhost", "user", "host"}
+_NOBODY = {"nvidia", "intel", "amd", "radeon", "geforce", "mesa", "ubuntu", "debian", "fedora", "linux", "localhost"}
 
 
 class Scrubber:
     def __init__(self) -> None:
         host = platform.node()
-        self._names = {host: "<host>", host.partition(".")[0]: "<host>"}
+        marks = {host: "<host>", host.partition(".")[0]: "<host>"}
         homes = []
         with suppress(KeyError, OSError):  # a container's user may have no name, and no home
-            self._names[getpass.getuser()] = "<user>"
+            marks[getpass.getuser()] = "<user>"
         with suppress(RuntimeError):
             homes = [form for form in (str(Path.home()), Path.home().as_posix()) if len(form) > 3]
-        self._names = {name.lower(): mark for name, mark in self._names.items() if len(name) > 1}
         own = [re.escape(home).replace(r"\\", r"\\+") + r"(?!\w)" for home in homes]
-        self._home = re.compile("|".join([*own, _ANY_HOME]))
-        names = sorted(set(self._names) - _NOBODY, key=len, reverse=True)
-        self._name = re.compile(rf"(?<![^\W_])(?:{'|'.join(map(re.escape, names)) or '(?!)'})(?![^\W_])", re.I)
+        self._home = re.compile("|".join([*(f"(?i:{home})" for home in own), _ANY_HOME]))
+        names = sorted((name for name in marks if len(name) > 1 and name.lower() not in _NOBODY), key=len, reverse=True)
+        self._marks = {name.lower(): marks[name] for name in names}
+        # A short name must match in letter case too, or the users max and iris would lose half their GPU's name.
+        patterns = (re.escape(name) if len(name) < 6 else f"(?i:{re.escape(name)})" for name in names)
+        self._name = re.compile(rf"(?<![^\W_])(?:{'|'.join(patterns) or '(?!)'})(?![^\W_])")
 
     def anywhere(self, text: str) -> str:
         if "/" in text or "\\" in text:
@@ -48,7 +50,7 @@ class Scrubber:
         return _WHOLE_UUID.sub("<uuid>", text) if _UUID.search(text) else text
 
     def outside(self, text: str) -> str:
-        return self._name.sub(lambda name: self._names.get(name[0].lower(), "<user>"), self.anywhere(text))
+        return self._name.sub(lambda name: self._marks.get(name[0].lower(), "<user>"), self.anywhere(text))
 
     def shader(self, source: str) -> str:
         return _COMMENT.sub(lambda comment: self.outside(comment[0]), source)

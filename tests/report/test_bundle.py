@@ -17,6 +17,7 @@ from msgspec.structs import replace
 from gpudiag.errors import BadInput
 from gpudiag.report.bundle import bundle_contents, is_report, read_bundle, write_bundle
 from gpudiag.report.junit import junit_xml
+from gpudiag.report.privacy import scrub
 from gpudiag.report.references import reference_of, seen_on_text, shipped_references
 from gpudiag.report.replay import replay
 from gpudiag.report.repro import reproducer
@@ -118,6 +119,11 @@ def test_a_user_named_like_glsl_changes_no_shader_or_id(bad_run, monkeypatch, tm
     opened = read_bundle(tmp_path / "report.zip")
     assert dict(opened.evidence) == dict(bad_run.evidence)
     assert opened.report.targets[0].cases == bad_run.report.targets[0].cases
+
+
+def test_a_user_named_like_a_gpu_leaves_its_name_whole(monkeypatch):
+    monkeypatch.setattr(getpass, "getuser", lambda: "max")
+    assert scrub("Apple M1 Max, /opt/max/lib, maximum") == "Apple M1 Max, /opt/<user>/lib, maximum"
 
 
 def test_only_variables_that_alter_the_driver_are_recorded(monkeypatch):
