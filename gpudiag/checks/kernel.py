@@ -93,7 +93,9 @@ def tfjs_step(
     )
 
 
-def rows_step(setup: Setup, shader: str, x: Tensor, result: Tensor, expect: Reference, **uniforms: ArrayLike) -> Step:
+def rows_step(
+    setup: Setup, shader: str, x: Tensor, result: Tensor, expect: Reference, /, **uniforms: ArrayLike
+) -> Step:
     """A pass that includes "rows" and ends with "rows_main". Both tensors have one 32-bit word to a texel."""
     size = result.layout.grid.width, result.layout.grid.height
     return Step(

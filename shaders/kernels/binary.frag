@@ -48,9 +48,6 @@ void main() {
 #when broadcast=row
     vec4 second = block_at(b, b_shape, ivec3(0, 0, place.z)).rgrg;
 #end
-#when broadcast=column
-    vec4 second = block_at(b, b_shape, ivec3(0, place.y, 0)).rrbb;
-#end
     result = operate(block_at(a, a_shape, place), second);
 }
 #otherwise
@@ -86,9 +83,6 @@ void main() {
 #end
 #when broadcast=row
     float second = unpacked_value(b, b_shape, ivec3(0, 0, place.z));
-#end
-#when broadcast=column
-    float second = unpacked_value(b, b_shape, ivec3(0, place.y, 0));
 #end
     result = vec4(operate(unpacked_value(a, a_shape, place), second), 0.0, 0.0, 0.0);
 }

@@ -31,12 +31,13 @@ float unpacked_value(sampler2D tensor, ivec4 shape, ivec3 place) {
 
 // The top left corner of the 2x2 block that this fragment writes.
 ivec3 block_place(ivec4 shape) {
-    return place_of(output_index(shape), (shape.xy + 1) / 2) * ivec3(1, 2, 2);
+    return place_of(output_index(shape), (shape.xy + 1) >> 1) * ivec3(1, 2, 2);
 }
 
 vec4 block_at(sampler2D tensor, ivec4 shape, ivec3 place) {
-    ivec2 blocks = (shape.xy + 1) / 2;
-    return texture(tensor, texel_centre(shape, (place.x * blocks.x + place.y / 2) * blocks.y + place.z / 2));
+    ivec2 blocks = (shape.xy + 1) >> 1;
+    ivec2 block = place.yz >> 1;
+    return texture(tensor, texel_centre(shape, (place.x * blocks.x + block.x) * blocks.y + block.y));
 }
 
 float packed_value(sampler2D tensor, ivec4 shape, ivec3 place) {

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from gpudiag.checks.check import Check, Topic, shapes, snippet, workload
+from gpudiag.checks.families.builtin.float_ops import TANH_OVERFLOW
 from gpudiag.checks.kernel import shape_of
 from gpudiag.checks.plan import Plan, Setup
 from gpudiag.checks.probe import STAGE, probe
@@ -17,13 +18,7 @@ from gpudiag.numerics.functions import Math
 # Those of the field reports. 45, 100 and -1000 tell a tanh made of exp(2x) from one made of exp(x).
 _REPORTED = {"ordinary": (-3.0, 0.0, 1.0, 0.5), "large": (20.625, -13.24, 45.0, 100.0, -1000.0, 20.0, 1000.0, -45.0)}
 
-_TOPICS = {
-    "ordinary": Topic("Activation functions go wrong", "Layers that use GELU, tanh or sigmoid give wrong results."),
-    "large": Topic(
-        "Activation functions fail on large inputs",
-        "One large value going into GELU, tanh or sigmoid comes out wrong, often as a NaN that fills the whole output.",
-    ),
-}
+_WRONG = Topic("Activation functions go wrong", "Layers that use GELU, tanh or sigmoid give wrong results.")
 
 
 def _tanh(setup: Setup, m: Math, x: Bounds) -> Bounds:
@@ -65,11 +60,11 @@ CHECKS = [
         build=partial(_activation, name, reference),
         axes={
             step: snippet(step, default),
-            "region": workload(*_TOPICS),
+            "region": workload(*_REPORTED),
             "shape": shapes("64", quiet=True),
             "stage": STAGE,
         },
-        topic=lambda choices: _TOPICS[choices["region"]],
+        topic=lambda choices: TANH_OVERFLOW if "tanh" in choices and choices["region"] == "large" else _WRONG,
         clause="GLSL 4.60, 4.7.1 and 8.1: tanh is defined by exp, and nothing is promised once that overflows.",
         reports=reports,
     )

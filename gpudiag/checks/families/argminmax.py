@@ -8,7 +8,7 @@ import numpy as np
 from gpudiag.checks.check import Check, Choices, Topic, setting, shapes, workload
 from gpudiag.checks.families.nan import NAN_TEST
 from gpudiag.checks.kernel import TFJS_SHAPES, TFJS_STORAGE, element_of, loaded, shape_of, tfjs_step
-from gpudiag.checks.plan import Plan, Setup, Tensor
+from gpudiag.checks.plan import Plan, Setup, Step, Tensor
 from gpudiag.layouts import Element, Packed2x2
 from gpudiag.numerics import Array, inputs
 from gpudiag.numerics.bounds import Bounds, anything, exactly, where
@@ -66,7 +66,8 @@ def _argminmax(sign: int, setup: Setup) -> Plan:
     rows, length = shape[:-1], shape[-1]
     every_index = np.broadcast_to(np.arange(length), shape)
     source = Tensor("x", Packed2x2(shape, element), _values(setup, shape, sign))
-    tensors, steps, count = [source], [], length
+    tensors, count = [source], length
+    steps: list[Step] = []
 
     def first(m: Math, x: Bounds, *, window: int, written: tuple[int, ...]) -> Bounds:
         return _best(loaded(x, element), every_index, window, sign).reshape(*written)
@@ -109,23 +110,21 @@ _AXES = {
     "shapes": TFJS_SHAPES,
     "storage": TFJS_STORAGE,
     "region": workload("ordinary", "ties", "special"),
-    # Two passes, one with a prime window, three passes, and indices past 2,048.
-    "shape": shapes("3x5x32", "2x3x3x31", "1x3x2x3x7", "2x1x2x3x3x100", "1x3x1024", "1x3x2100"),
+    # Ranks 3 to 6 in two passes or one, then three passes and indices past 2,048.
+    "shape": shapes("3x5x35", "2x3x3x31", "1x3x2x3x7", "2x1x2x3x3x11", "1x3x2100"),
 }
 _SUITE: list[Choices] = [
     *({"region": region} for region in _AXES["region"].values),
-    *(
-        {"shape": shape, "region": _AXES["region"].values[index % 3]}
-        for index, shape in enumerate(_AXES["shape"].values)
-    ),
-    {"storage": "fp16", "region": "ties"},
-    {"storage": "fp16", "shape": "1x3x2100"},
-    {"shape": "1x3x2100"},
+    {"shape": "2x3x3x31", "region": "ties"},
+    {"shape": "1x3x2x3x7", "region": "special"},
+    {"shape": "2x1x2x3x3x11"},
 ]
+# Each of these is compiled afresh, and argMin differs by one word.
 _VARIANTS: list[Choices] = [
-    {"shapes": "literals"},
-    {"nan_test": "bits", "region": "special"},
-    {"nan_test": "compare", "region": "special", "select": "bool"},
+    {"shape": "1x3x2100"},
+    {"shape": "1x3x2100", "storage": "fp16"},
+    {"shape": "2x3x3x31", "shapes": "literals"},
+    {"shape": "2x3x3x31", "nan_test": "bits", "region": "special", "select": "bool"},
 ]
 
 CHECKS = [

@@ -7,18 +7,19 @@ from functools import partial
 import numpy as np
 
 from gpudiag.checks.check import Axis, Check, Choices, Topic, pairwise, setting, shapes, snippet, workload
-from gpudiag.checks.families.nan import NAN_TEST
+from gpudiag.checks.families.nan import MISSED_NAN, NAN_TEST
 from gpudiag.checks.kernel import TFJS_SHAPES, TFJS_STORAGE, element_of, loaded, shape_of, tfjs_step
 from gpudiag.checks.plan import Plan, Setup, Tensor
+from gpudiag.checks.topics import LOST_NAN
 from gpudiag.layouts import Packed2x2
 from gpudiag.layouts.tfjs import unpacked
 from gpudiag.numerics import Array, inputs
-from gpudiag.numerics.bounds import Bounds, where
+from gpudiag.numerics.bounds import Bounds, anything, where
 from gpudiag.numerics.functions import Math
 
 _TOPIC = Topic(
     "Element-wise operators with a NaN guard go wrong",
-    "Layers such as ReLU6 and clipping give wrong numbers, turn good ones into NaN, or hide a NaN that came in.",
+    "Layers such as ReLU6 and clipping give wrong numbers, or turn good ones into NaN.",
 )
 # The values with which the bug was first pinned down: min(1.84, 6) came out as 0.5.
 _FIRST_A, _FIRST_B = (1.84, 7.0, -1.0, 0.0), 6.0
@@ -38,6 +39,8 @@ def _guarded(operation: Callable[[Math, Bounds, Bounds], Bounds]) -> Callable[[M
 def _pow(m: Math, a: Bounds, b: Bounds) -> Bounds:
     negative = a.ideal < 0
     power = m.mul(np.where(negative & (b.ideal % 2 == 1), -1.0, 1.0), m.pow(m.abs(a), b))
+    # The idiom multiplies by sign(0), so whether this pole is infinite or NaN says nothing about the GPU.
+    power = where((a.ideal == 0) & (b.ideal < 0), anything(), power)
     return where(b.ideal == 0, 1.0, where(negative & (np.floor(b.ideal) < b.ideal), np.nan, power)).freed(b.free)
 
 
@@ -51,10 +54,9 @@ _OPERATORS = {
 
 
 def _operands(setup: Setup, operator: _Operator, shape: tuple[int, ...]) -> tuple[Array, Array]:
-    *_, rows, columns = (1, *shape)
-    b_shape = {"none": shape, "scalar": (1,), "row": (columns,), "column": (rows, 1)}[setup["broadcast"]]
+    b_shape = {"none": shape, "scalar": (1,), "row": shape[-1:]}[setup["broadcast"]]
     a = inputs.uniform(setup.rng, shape, -8, 8)
-    b = inputs.uniform(setup.rng, b_shape, 0.5, 4) * setup.rng.choice(np.float32([-1, 1]), b_shape)
+    b = inputs.uniform(setup.rng, b_shape, 0.5, 4) * setup.rng.choice(np.array([-1, 1], np.float32), b_shape)
     special = setup["region"] == "special"
     if special:
         a, b = (inputs.sprinkled(setup.rng, values, operator.specials) for values in (a, b))
@@ -65,7 +67,7 @@ def _operands(setup: Setup, operator: _Operator, shape: tuple[int, ...]) -> tupl
     if operator.glsl == "pow":
         # Only a whole exponent goes with a negative base.
         b.flat[1::2] = np.rint(b.flat[1::2])
-        a = a if special else np.where(b == np.rint(b), a, np.abs(a)).reshape(shape)
+        a = a if special else np.where(b == np.rint(b), a, np.abs(a))
         b.flat[0] = 3.0
     return a, b
 
@@ -81,9 +83,7 @@ def _binary(operator: _Operator, setup: Setup) -> Plan:
     }
 
     def expect(m: Math, a: Bounds, b: Bounds) -> Bounds:
-        paired = np.broadcast_shapes(a.shape, b.shape)
-        a, b = (loaded(operand, element).broadcast_to(paired) for operand in (a, b))
-        return operator.reference(m, a, b).reshape(*shape)
+        return operator.reference(m, loaded(a, element), loaded(b, element).broadcast_to(shape))
 
     step = tfjs_step(setup, "kernels/binary.frag", ports, expect, constants={"operator": operator.glsl})
     return Plan(list(ports.values()), [step])
@@ -101,7 +101,7 @@ _AXES = {
     "nan_from": setting("uniform", "bit_cast", quiet=True),
     "shapes": TFJS_SHAPES,
     "storage": TFJS_STORAGE,
-    "broadcast": workload("scalar", "none", "row", "column", quiet=True),
+    "broadcast": workload("scalar", "none", "row", quiet=True),
     "region": workload("ordinary", "special", quiet=True),
     "shape": shapes("3x5x7", "33", "2x3x9x6", quiet=True),
 }
@@ -122,6 +122,12 @@ _RELEASED: list[Choices] = [
 _AROUND_THE_FIX: list[Choices] = [{"nan_mask": "float", "nan_test": "bits"}, {"nan_mask": "bool"}]
 
 
+def _topic(choices: Choices) -> Topic:
+    if choices["region"] == "ordinary":
+        return _TOPIC
+    return MISSED_NAN if "nan_test" in choices else LOST_NAN
+
+
 def _checks(names: Sequence[str], axes: Mapping[str, Axis]) -> list[Check]:
     """These operators share one shader, and so one pairwise cover."""
     given = [
@@ -138,7 +144,7 @@ def _checks(names: Sequence[str], axes: Mapping[str, Axis]) -> list[Check]:
             build=partial(_binary, _OPERATORS[name]),
             axes=axes,
             suite=[choices for choices in suite if choices["operator"] == name],
-            topic=_TOPIC,
+            topic=_topic,
             clause="GLSL 4.60, 4.7.1, 5.4.1 and 8.3: a bool converts to 0 or 1, and min and max give an operand.",
             reports=("R01",) if name in ("minimum", "maximum") else (),
         )

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gpudiag.checks.check import Check, Choices, Topic, pairwise, setting, shapes, snippet, workload
+from gpudiag.checks.check import Check, Choices, pairwise, setting, shapes, snippet, workload
+from gpudiag.checks.families.builtin.float_ops import INEXACT_MOD
 from gpudiag.checks.families.conv1x1 import WRONG_CONVOLUTION
 from gpudiag.checks.families.matmul import BLOCK_PRODUCT, ROUNDED_SUMS, matmul_step
 from gpudiag.checks.kernel import TFJS_SHAPES, TFJS_STORAGE, element_of, groups_for, loaded, shape_of, tfjs_step
@@ -20,11 +21,6 @@ from gpudiag.numerics.products import sum_of_products
 _TAPS = 9
 # Past this many values, im2col's patches cost more to judge than all else, and the output shows their errors anyway.
 _MOST_JUDGED_PATCHES = 100_000
-
-_FLOAT_INDICES = Topic(
-    "Index arithmetic with floats picks the wrong element",
-    "A convolution that finds its inputs with float mod reads the wrong pixel or channel at certain sizes.",
-)
 
 
 def _taps(x: Array, stride: int) -> Iterator[Array]:
@@ -45,9 +41,8 @@ def _image(setup: Setup, shape: tuple[int, ...]) -> Array:
     if setup["region"] == "ones":
         return np.ones(shape, np.float32)
     if setup["region"] == "counting":
-        return np.arange(math.prod(shape), dtype=np.float32).reshape(shape) % (
-            60000 if "fp16" in setup.axes.values() else np.inf
-        )
+        # 2,039 is prime, so no two rows repeat, and eight such values still fit a half.
+        return np.arange(math.prod(shape)).reshape(shape) % 2039
     return inputs.uniform(setup.rng, shape)
 
 
@@ -153,11 +148,10 @@ _DEPTHWISE_AXES = _TFJS_AXES | {"shape": shapes("7x9x5", "4x6x34")}
 
 _INDEX_MATH = snippet("index_math", "integer")
 # 41, 47 and 55 are the first divisors whose reciprocal, times the divisor, rounds to under 1.
-_AWKWARD = ("3x41x2", "3x47x1", "2x3x55")
+_AWKWARD = ("3x41x2", "3x47x1", "3x55x3")
 _IM2COL_SUITE: list[Choices] = [
     *({"index_math": variant, "shape": shape} for variant in _INDEX_MATH.values for shape in _AWKWARD),
-    *({"index_math": variant, "shapes": "literals"} for variant in _INDEX_MATH.values),
-    {"stride": "2", "storage": "fp16", "shape": "7x9x5"},
+    {"stride": "2", "shape": "7x9x5"},
     *({"index_math": "float_mod", "region": "ones", "shape": f"{side}x{side}x1"} for side in (299, 300, 301, 400)),
     {"index_math": "float_mod", "region": "counting", "shape": "300x300x1", "shapes": "literals"},
 ]
@@ -184,7 +178,7 @@ CHECKS = [
             "shape": shapes(*_AWKWARD),
         },
         suite=_IM2COL_SUITE,
-        topic=lambda choices: _FLOAT_INDICES if choices["index_math"] == "float_mod" else WRONG_CONVOLUTION,
+        topic=lambda choices: INEXACT_MOD if choices["index_math"] == "float_mod" else WRONG_CONVOLUTION,
         clause="GLSL 4.60, 4.7.1 and 8.3: integer division is exact, but mod inherits the 2.5 ULP of float division.",
         reports=("R13", "R33"),
     ),

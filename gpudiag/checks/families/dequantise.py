@@ -15,7 +15,7 @@ _ZERO_POINT = -3
 
 def _expect(m: Math, a: Bounds, b: Bounds) -> Bounds:
     words = a.ideal.astype(np.uint32)
-    signed_bytes = (words >> np.uint32([0, 8, 16, 24])).astype(np.uint8).view(np.int8)
+    signed_bytes = (words >> np.arange(0, 32, 8)).astype(np.uint8).view(np.int8)
     return m.mul(signed_bytes.astype(int) - _ZERO_POINT, b)
 
 

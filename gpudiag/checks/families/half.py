@@ -10,6 +10,7 @@ from gpudiag.checks.check import Check, Choices, Topic, shapes, snippet, workloa
 from gpudiag.checks.kernel import limit_work, rows_step, shape_of
 from gpudiag.checks.plan import Plan, Reference, Setup, Tensor
 from gpudiag.checks.probe import STAGE, probe
+from gpudiag.checks.topics import HALF_ROUNDING, SUBNORMALS
 from gpudiag.layouts import Dense, Element
 from gpudiag.numerics import Array, inputs
 from gpudiag.numerics.arithmetic import rounded
@@ -30,18 +31,7 @@ _MISSED = Topic(
 _UNPACKED = Topic(
     "fp16 values are read wrongly", "Weights and activations that are stored as fp16 change when they are loaded."
 )
-_PACKED = {
-    "ordinary": Topic(
-        "Packing to fp16 does not round to nearest",
-        "Each fp16 store is off by up to a whole step, and in a deep model the errors add up.",
-    ),
-    "small": Topic(
-        "Packing to fp16 loses small values", "Values under 0.000061, such as an epsilon, change or become zero."
-    ),
-    "large": Topic(
-        "Packing to fp16 hides overflow", "A value past 65,504 is not stored as infinity, so overflow checks miss it."
-    ),
-}
+_PACKED = {"ordinary": HALF_ROUNDING, "small": SUBNORMALS, "large": HALF_ROUNDING}
 
 
 def _each_pattern(setup: Setup, shader: str, expect: Reference, output: Element) -> Plan:
@@ -92,7 +82,7 @@ def _all_valid(setup: Setup) -> Plan:
     )
 
     def expect(m: Math, x: Bounds) -> Bounds:
-        return _validity(setup, np.isfinite(x.ideal[:, :count]).all(1))
+        return _validity(setup, np.asarray(np.isfinite(x.ideal[:, :count]).all(1)))
 
     return Plan(
         tensors, [rows_step(setup, "kernels/half_all_valid.glsl", *tensors, expect, count=count, **_INFINITIES)]
@@ -107,10 +97,10 @@ def _rounding_boundaries(region: str) -> Array:
     else:
         patterns = np.arange(*((0, _FIRST_NORMAL + 1) if region == "small" else (_FIRST_NORMAL, _LARGEST + 1)))
         halves = patterns.astype(np.uint16).view(np.float16).astype(np.float32)
-        reported = np.float32([1.000732421875] * (region == "ordinary"))
+        reported = np.array([1.000732421875] if region == "ordinary" else [], np.float32)
         positive = np.concatenate([reported, halves, inputs.with_neighbours((halves[:-1] + halves[1:]) / 2)])
     # Alternating, so that both halves of a word meet both signs.
-    signs = np.resize(np.float32([[1, -1], [-1, 1]]), (len(positive), 2))
+    signs = np.resize(np.array([[1, -1], [-1, 1]], np.float32), (len(positive), 2))
     return np.asarray(positive[:, None] * signs)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gpudiag.checks.check import Check, Choices, Topic, setting, shapes, snippet, workload
 from gpudiag.checks.kernel import element_of, groups_for, loaded, shape_of
@@ -83,7 +84,7 @@ class _Softmax:
         constants: dict[str, object],
         bind: dict[str, str],
     ) -> Step:
-        uniforms = {
+        uniforms: dict[str, ArrayLike] = {
             "shape": (*self.blob.extent, self.blob.cstep),
             "workspace_shape": (*self.workspace.extent, self.workspace.cstep),
             "dims": len(self.blob.shape),
@@ -179,19 +180,20 @@ _AXES_OF_SHAPES = [("12x3x5", "0"), ("12x3x5", "1"), ("12x3x5", "2"), ("8x7", "0
 
 
 def _suite() -> list[Choices]:
-    """Each mode meets each way to reduce on buffers, and every other one on images. Odd modes count axes backwards."""
+    """Each mode meets each way to reduce on buffers. Axes count backwards in every other mode."""
     suite: list[Choices] = []
     for turn, storage in enumerate(_MODES["storage"].values):
         for index, (shape, axis) in enumerate(_AXES_OF_SHAPES):
-            backwards = str(int(axis) - len(shape.split("x")))
+            rank = len(shape.split("x"))
+            backwards = str(int(axis) - rank)
             case = {"storage": storage, "shape": shape}
             suite.append(case | {"axis": backwards if turn % 2 and index else axis})
-            if turn < 2 or (turn + index) % 3 == 0:
+            if rank == 3 or storage == "fp32":
                 suite.append(case | {"memory": "image", "axis": axis if turn % 2 else backwards})
         suite.append({"storage": storage, "workspace_read": "first_lane"})
         suite.append({"storage": storage, "region": "large", "axis": "2"})
         suite.append({"storage": storage, "region": "special"})
-    return [*suite, {"storage": "fp16_packed", "memory": "image", "workspace_read": "first_lane"}]
+    return suite
 
 
 CHECKS = [
