@@ -4,14 +4,20 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 
 from gpudiag.checks.check import Case
-from gpudiag.diagnosis.findings import findings
+from gpudiag.diagnosis.diagnose import diagnose
+from gpudiag.diagnosis.differences import compare_targets
+from gpudiag.diagnosis.observed import Observed
+from gpudiag.experiments.experiment import ExperimentCheck
 from gpudiag.glsl.library import SHIPPED, Library
 from gpudiag.results import DEFAULT_SEED, CaseResult, Evidence, Report, TargetReport
 from gpudiag.running.suite import run_trials
 from gpudiag.running.trial import DEFAULT_TIMEOUT, Attempt, Trial
-from gpudiag.targets.target import Target, TargetInfo
+from gpudiag.system import describe_system
+from gpudiag.targets.discovery import side_by_side
+from gpudiag.targets.target import ShowsProgress, Target, TargetInfo
 
 Listener = Callable[[TargetInfo, CaseResult, Evidence | None], None]
 DiagnosisListener = Callable[
@@ -24,7 +30,8 @@ class Run:
     """A finished run, or one that was opened from a report."""
 
     report: Report
-    evidence: Mapping[tuple[str, str], Evidence]  # by target id and case id, for every case that went wrong
+    # By target id and case id, for experiments and every case that went wrong; also under the keys in each `Minimal`.
+    evidence: Mapping[tuple[str, str], Evidence]
 
 
 @dataclass(frozen=True)
@@ -35,6 +42,10 @@ class Request:
     timeout: float = DEFAULT_TIMEOUT
     untested: Mapping[str, str] = field(default_factory=dict)  # targets that were wanted, and why they are missing
 
+    def cases_for(self, info: TargetInfo) -> list[Case]:
+        """The window's own context runs the kernels; the probes would only repeat `gl`, a job at a time."""
+        return [case for case in self.cases if info.api != "window" or case.check.kind == "kernel"]
+
 
 def run_checks(
     targets: Sequence[Target],
@@ -43,45 +54,78 @@ def run_checks(
     cancel: threading.Event | None = None,
     on_diagnosis: DiagnosisListener = lambda info, done, total: None,
 ) -> Run:
-    """Calls `on_result` from other threads. To end at once, set `cancel` and close the targets."""
-    cancel = cancel or threading.Event()
-    evidence: dict[tuple[str, str], Evidence] = {}
-
-    def check(target: Target) -> TargetReport:
-        return _check_target(target, request, evidence, on_result, cancel)
-
+    """Calls the listeners from other threads. To end at once, set `cancel` and close the targets."""
+    session = _Session(request, on_result, on_diagnosis, cancel or threading.Event())
     with ThreadPoolExecutor() as pool:
-        reports = list(pool.map(check, targets))
-    edits = dict(request.library.edits)
-    return Run(Report(seed=request.seed, targets=reports, untested=dict(request.untested), edits=edits), evidence)
-
-
-def _check_target(
-    target: Target,
-    request: Request,
-    evidence: dict[tuple[str, str], Evidence],
-    on_result: Listener,
-    cancel: threading.Event,
-) -> TargetReport:
-    info = target.info
-    results = {case.id: CaseResult(case.id, "skipped", 0, "The run was cancelled.") for case in request.cases}
-
-    def record(attempt: Attempt) -> None:
-        result = results[attempt.result.id] = attempt.result
-        kept = None if result.verdict in ("pass", "skipped") else attempt.evidence()
-        if kept:
-            evidence[info.id, result.id] = kept
-        on_result(info, result, kept)
-
-    trials = [Trial(case, request.seed, request.library, timeout=request.timeout) for case in request.cases]
-    run_trials(target, trials, record, cancel)
-    cases = list(results.values())
-    return TargetReport(
-        id=info.id,
-        renderer=info.renderer,
-        software=info.software,
-        cases=cases,
-        findings=findings(cases, {case.id: case for case in request.cases}),
-        profile={name: fact for case in cases for name, fact in case.facts.items()},
-        info=info,
+        turns = pool.map(lambda sharing: [session.check(target) for target in sharing], side_by_side(targets))
+        by_id = {report.id: report for reports in turns for report in reports}
+    reports = [by_id[target.info.id] for target in targets]
+    session.compare(reports)
+    report = Report(
+        seed=request.seed,
+        targets=reports,
+        untested=dict(request.untested),
+        edits=dict(request.library.edits),
+        system=describe_system(),
     )
+    return Run(report, session.evidence)
+
+
+@dataclass(frozen=True)
+class _Session:
+    request: Request
+    on_result: Listener
+    on_diagnosis: DiagnosisListener
+    cancel: threading.Event
+    evidence: dict[tuple[str, str], Evidence] = field(default_factory=dict)
+
+    def check(self, target: Target) -> TargetReport:
+        info, request = target.info, self.request
+        cases = request.cases_for(info)
+        trials = [Trial(case, request.seed, request.library, timeout=request.timeout) for case in cases]
+        seen: dict[Case, Observed] = {}
+
+        def record(attempt: Attempt) -> None:
+            result, case = attempt.result, attempt.trial.case
+            seen[case] = Observed.of(attempt)
+            kept = attempt.evidence() if result.verdict not in ("pass", "skipped") or not case.check.shipped else None
+            if kept:
+                self.evidence[info.id, result.id] = kept
+            if isinstance(target, ShowsProgress):
+                target.show_progress(len(seen), len(cases))
+            self.on_result(info, result, kept)
+
+        run_trials(target, trials, record, self.cancel)
+        observed = [seen[case] for case in cases if case in seen]
+        diagnosis = diagnose(target, observed, request.seed, self.cancel, partial(self.on_diagnosis, info))
+        self.evidence.update({(info.id, key): evidence for key, evidence in diagnosis.evidence.items()})
+        results = [
+            seen[case].result if case in seen else CaseResult(case.id, "skipped", 0, "The run was cancelled.")
+            for case in cases
+        ]
+        return TargetReport(
+            id=info.id,
+            renderer=info.renderer,
+            software=info.software,
+            cases=results,
+            findings=diagnosis.findings,
+            profile={name: fact for result in results for name, fact in result.facts.items()},
+            info=info,
+        )
+
+    def compare(self, reports: Sequence[TargetReport]) -> None:
+        """Settles the verdicts of an experiment that has no expected values."""
+        for case in self.request.cases:
+            if not isinstance(case.check, ExperimentCheck) or case.check.judged:
+                continue
+            places = {
+                report.id: (report, at)
+                for report in reports
+                for at, result in enumerate(report.cases)
+                if result.id == case.id and result.verdict == "pass"
+            }
+            outputs = {name: (report.cases[at], self.evidence[name, case.id]) for name, (report, at) in places.items()}
+            for name, (result, evidence, finding) in compare_targets(case.check, outputs).items():
+                report, at = places[name]
+                report.cases[at], self.evidence[name, case.id] = result, evidence
+                report.findings += [finding] if finding else []

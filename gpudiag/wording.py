@@ -72,7 +72,7 @@ def finding_sections(finding: Finding) -> list[tuple[str, str]]:
     sections = {
         "What happens": [finding.breaks, example, *finding.patterns],
         "What to do": [finding.advice],
-        "Workarounds": [workaround_text(each) for each in finding.workarounds],
+        "Workarounds": workaround_lines(finding),
         "When it happens": condition_lines(finding),
         "Where it starts": [
             finding.first_wrong_pass and f"The first wrong pass is {finding.first_wrong_pass}.",
@@ -90,11 +90,24 @@ def finding_sections(finding: Finding) -> list[tuple[str, str]]:
     return [(heading, text) for heading, text in texts.items() if text]
 
 
+def workaround_lines(finding: Finding) -> list[str]:
+    """Changes that failed in the same way share a line."""
+    failed: dict[str, list[str]] = {}
+    for each in finding.workarounds:
+        if not each.verified:
+            failed.setdefault(each.outcome, []).append(each.change)
+    verified = [workaround_text(each) for each in finding.workarounds if each.verified]
+    return verified + [workaround_text(Workaround("; ".join(changes), False, why)) for why, changes in failed.items()]
+
+
+def change_text(workaround: Workaround) -> str:
+    return workaround.change + (f" ({', '.join(workaround.switches)})" if workaround.switches else "")
+
+
 def workaround_text(workaround: Workaround) -> str:
-    switches = f" ({', '.join(workaround.switches)})" if workaround.switches else ""
-    cost = "" if workaround.cost is None else f" It takes {workaround.cost:.1f} times as long at this size."
-    status = "Verified" if workaround.verified else "Not a cure"
-    return f"{status}: {workaround.change}{switches}. {workaround.outcome}{cost}".strip()
+    cost = "" if workaround.cost is None else f" Run time at this size: {workaround.cost:.1f}x."
+    status = "Verified" if workaround.verified else "Not verified"
+    return f"{status}: {change_text(workaround)}. {workaround.outcome}{cost}".strip()
 
 
 def condition_lines(finding: Finding) -> list[str]:

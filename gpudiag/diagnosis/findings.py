@@ -1,4 +1,4 @@
-"""Groups the cases that went wrong into findings."""
+"""Findings from verdicts alone, by topic: for a run that was killed before its diagnosis."""
 
 from collections.abc import Mapping, Sequence
 
@@ -24,4 +24,8 @@ def findings(results: Sequence[CaseResult], cases: Mapping[str, Case]) -> list[F
         )
         for (verdict, topic), group in groups.items()
     ]
-    return sorted(found, key=lambda finding: (WORST_FIRST.index(finding.verdict), finding.quiet))
+    return sorted(found, key=worst_first)
+
+
+def worst_first(finding: Finding) -> tuple[int, bool]:
+    return WORST_FIRST.index(finding.verdict), finding.quiet

@@ -1,0 +1,170 @@
+"""From a study's measurements to a finding's words."""
+
+import re
+from collections import Counter
+
+from gpudiag.checks.check import Topic
+from gpudiag.diagnosis.observed import Observed, symptom
+from gpudiag.diagnosis.resemblance import resemblances
+from gpudiag.diagnosis.study import Study
+from gpudiag.results import Finding, Minimal, Resemblance
+from gpudiag.wording import counted, listed
+
+_LOG_LINE = re.compile(r"\b\d+[:(](\d+)\b")
+_MOST_LOG_CHARACTERS = 600
+_MOST_CHECKS_FOR_A_MATCH = 6
+_DAMAGE = {
+    "unwritten": "values that are never written",
+    "NaN": "NaN in place of numbers",
+    "half precision": "only half precision",
+    "inaccurate": "inaccurate values",
+}
+_UPDATE = "Update your graphics driver, and check again."
+_SEND = "send the report to the maintainers of the program that goes wrong"
+
+
+def describe(study: Study, topic: Topic | None = None, minimal: Minimal | None = None) -> Finding:
+    """A quirk keeps its topic's words, which say what ML code relies on."""
+    leader = study.leader
+    title, breaks = (topic.title, topic.breaks) if topic else _headline(study)
+    return Finding(
+        title=title,
+        verdict=study.verdict,
+        cases=tuple(each.result.id for each in (*study.members, *study.quirks)),
+        workarounds=tuple(study.workarounds),
+        breaks=breaks,
+        clause=next(
+            (each for each in study.members if each.result.id == study.suspect.probe), leader
+        ).case.check.clause,
+        example=leader.result.example,
+        quiet=bool(topic and topic.quiet),
+        conditions=study.needs.conditions,
+        irrelevant=study.needs.irrelevant,
+        patterns=tuple(_pattern_sentences(study, topic)),
+        first_wrong_pass=study.first_wrong_pass,
+        probe=study.suspect.probe if any(each.case.check.kind == "kernel" for each in study.members) else "",
+        minimal=minimal,
+        resembles=_resemblances(study),
+        advice=_advice(study, topic),
+        note="\n".join(filter(None, (_driver_words(leader), study.note))),
+    )
+
+
+def _check_names(study: Study) -> list[str]:
+    return list(dict.fromkeys(each.case.check.name for each in study.members))
+
+
+def _blamed(study: Study) -> tuple[str, ...]:
+    """A probe's word counts most, then a snippet whose change cures it, then what the failing cases have in common."""
+    causes = tuple(f"{each.axis}={each.fails[0]}" for each in study.needs.conditions if each.cause)
+    shared = tuple(
+        cause for cause in causes if 2 * sum(each.has((cause,)) for each in study.members) > len(study.members)
+    )
+    return study.suspect.constructs if study.suspect.probe or not shared else shared
+
+
+def _construct_name(construct: str, leader: Observed) -> str:
+    axis, is_choice, value = construct.partition("=")
+    if is_choice and axis in leader.case.check.axes and leader.case.check.axes[axis].role == "snippet":
+        return f'the "{value}" {axis.replace("_", " ").replace("nan", "NaN")}'
+    return construct
+
+
+def _headline(study: Study) -> tuple[str, str]:
+    leader, checks = study.leader, _check_names(study)
+    names = listed([_construct_name(each, leader) for each in _blamed(study)])
+    where = listed(checks, most=4)
+    if study.verdict == "error":
+        return (
+            f"gpudiag failed on {listed(checks, most=2)}",
+            "This is a bug in gpudiag, and says nothing about the GPU.",
+        )
+    if study.verdict == "mismatch":
+        own = leader.case.topic.title if not leader.case.check.shipped else f"The edited {listed(checks, most=2)}"
+        if not leader.result.values:
+            return f"{own}: a shader cannot be run", "The compiler or gpudiag refused it, so nothing was computed."
+        cause = f" with {names}" if names else ""
+        return (
+            f"{own}: expected values missed{cause}",
+            "This shows no fault by itself: the shader may be what is wrong.",
+        )
+    subject = f"Shaders with {names}" if names else f"Shaders of {listed(checks, most=2)}"
+    if study.verdict == "crash":
+        harm = {"hung": "hang the driver", "lost": "reset the GPU"}.get(leader.status or "", "crash the driver")
+        return f"{subject} {harm}", f"A program that runs such a shader freezes or dies. It was seen in {where}."
+    if not leader.result.values:
+        return f"{subject} do not compile", f"The driver refuses valid GLSL, so these cannot run: {where}."
+    tags = [pattern.tag for pattern in study.patterns]
+    damage = next((_DAMAGE[tag] for tag in tags if tag in _DAMAGE), "wrong values")
+    place = "on some runs" if study.rate else next(filter(None, (each.short for each in study.patterns)), "")
+    verb = (
+        f"{names[0].upper() + names[1:] if names.startswith('the ') else names} gives"
+        if study.suspect.probe
+        else f"{subject} give"
+    )
+    broken = f"This driver gets {names} wrong, in a way" if names else "This driver gives results"
+    if names and not study.suspect.probe:
+        broken = f"Where a shader has {names}, this driver gives results"
+    return f"{verb} {damage} {place}".strip(), f"{broken} that the specification forbids. It breaks {where}."
+
+
+def _pattern_sentences(study: Study, topic: Topic | None) -> list[str]:
+    leader, sentences = study.leader.result, [each.sentence for each in study.patterns]
+    if study.rate:
+        rate = f"{study.rate.failed} of {study.rate.runs} reruns with the same inputs went wrong"
+        sentences.insert(0, f"It strikes on some runs only: {rate}.")
+    elif 0 < leader.failed_runs < leader.runs:
+        sentences.insert(0, f"It strikes on some runs only: {leader.failed_runs} of {leader.runs} went wrong.")
+    elif study.leader.only_together:
+        sentences.append(leader.note)
+    if leader.output_verdict == "pass":
+        sentences.append("In this case the error cancels out, so that the final output is right.")
+    if topic and len(checks := _check_names(study)) > 1:
+        sentences.append(f"It was seen in {listed(checks, most=12)}.")
+    return sentences
+
+
+def _resemblances(study: Study) -> tuple[Resemblance, ...]:
+    if not study.leader.case.check.shipped or study.verdict not in ("fault", "quirk") or not study.leader.result.values:
+        return ()
+    usual = Counter(symptom(each.result) for each in study.members).most_common(1)[0][0]
+    measured = {*study.suspect.constructs, *(each.tag for each in study.patterns), usual}
+    measured |= {f"{each.axis}={value}" for each in study.needs.conditions for value in each.fails}
+    names = _check_names(study)
+    if study.verdict == "quirk":
+        measured |= {f"{name.removeprefix('builtin.')}()" for name in names} | study.leader.choices
+    # A fault that breaks everything fails the check of every report.
+    narrow = len(names) <= _MOST_CHECKS_FOR_A_MATCH and not (study.verdict == "fault" and study.suspect.probe)
+    return resemblances(measured, {key for each in study.members for key in each.case.check.reports if narrow})
+
+
+def _advice(study: Study, topic: Topic | None) -> str:
+    if topic and topic.quiet:
+        return "Nothing: every GPU has such differences."
+    if study.verdict == "error":
+        return "Send the report to gpudiag's maintainers."
+    if study.cures:
+        cure = study.cures[0]
+        switch = next((each for each in study.cures if each.switches), None)
+        remedy = f"The change {cure.change} cures it on this GPU."
+        remedy += f" Without editing a shader, try: {', and '.join(switch.switches)}." if switch else ""
+    elif tried := len(study.workarounds) + study.pairs_tried:
+        remedy = f"Nothing helped: no cure is among the {counted(tried, 'change')} that gpudiag tried."
+    else:
+        remedy = "" if study.note else "gpudiag knows no workaround."
+    if study.verdict == "quirk":
+        return f"Nothing, unless a model gives wrong results here; if so, {_SEND}. {remedy}".strip()
+    if study.verdict == "mismatch":
+        return f"Send the report to whoever wrote the shader. {remedy if study.workarounds else ''}".strip()
+    fallback = "" if study.cures else " Until then, run the model on the CPU or through another API."
+    return f"{_UPDATE} If it stays, {_SEND}. {remedy}".strip() + fallback
+
+
+def _driver_words(leader: Observed) -> str:
+    """A compiler counts lines in the assembled shader, so the file and line are put first."""
+    reason = leader.result.reason[:_MOST_LOG_CHARACTERS]
+    if leader.status == "rejected" and (line := _LOG_LINE.search(reason)):
+        origins = leader.suspect_programs[0].shader.origins
+        if 0 < int(line[1]) <= len(origins):
+            return "{}:{}: {}".format(*origins[int(line[1]) - 1], reason)
+    return reason
