@@ -81,7 +81,7 @@ PLANTED = [
     ("algebra.precise", sub("precise ", ""), "fault"),
     ("algebra.precise", sub(r"a.zw \* b.zw \+ c.zw", "vec2(dvec2(a.zw) * dvec2(b.zw) + dvec2(c.zw))"), "fault"),
     ("algebra.literal_pow", POW_FOLDED, "fault"),
-    ("algebra.literals", sub(r"f\(vec4\(0.3,", "f(vec4(0.30005,"), "fault"),
+    ("algebra.literals", sub("41.3,", "41.31,"), "fault"),
     ("precision.product:precision=highp", sub("highp vec4", "mediump vec4"), "fault"),
     ("precision.half_round_trip", PACKING_FOLDED, "quirk"),
     ("precision.subnormal:type=packed_half", macro("unpackHalf2x16(p) unpackHalf2x16((p) & 0xFC00FC00u)"), "quirk"),

@@ -31,3 +31,14 @@ MISCOMPILED = Topic(
     "The compiler gets plain code wrong",
     "Any shader that uses the same construct can give wrong results.",
 )
+LARGE_ANGLES = Topic(
+    "sin, cos and tan lose accuracy at large angles",
+    "Position encodings such as RoPE, which take the sine of large numbers, drift or turn to noise.",
+)
+TANH_OVERFLOW = Topic(
+    "tanh fails on large inputs", "GELU and tanh layers give NaN or wrong values once an activation is large."
+)
+INEXACT_MOD = Topic(
+    "Whole numbers do not divide exactly as floats",
+    "mod(n, n) can be n and floor(n / n) can be 0, so index arithmetic in floats reads the wrong element.",
+)

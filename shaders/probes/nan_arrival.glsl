@@ -26,15 +26,18 @@ vec4 delivered(uvec4 bits) {
     return uintBitsToFloat(bits);
 #end
 #when via=uniform|division
-    vec4 direction = 1.0 - 2.0 * vec4(bits >> 31);
+    // Only selections: NVIDIA's compiler multiplies out (1 - 2 * sign) * infinity, which makes a NaN.
+    bvec4 negative = bvec4(bits >> 31);
     bvec4 finite = lessThan(bits & 0x7FFFFFFFu, uvec4(0x7F800000u));
     bvec4 undefined = greaterThan(bits & 0x7FFFFFFFu, uvec4(0x7F800000u));
 #end
 #when via=uniform
-    return mix(mix(direction * infinity, vec4(not_a_number), undefined), vec4(0.5), finite);
+    vec4 infinite = mix(vec4(infinity), vec4(-infinity), negative);
+    return mix(mix(infinite, vec4(not_a_number), undefined), vec4(0.5), finite);
 #end
 #when via=division
-    return mix(direction, vec4(0.0), undefined) / mix(vec4(zero), vec4(2.0), finite);
+    vec4 dividend = mix(mix(vec4(1.0), vec4(-1.0), negative), vec4(0.0), undefined);
+    return dividend / mix(vec4(zero), vec4(2.0), finite);
 #end
 }
 

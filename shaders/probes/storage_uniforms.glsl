@@ -13,10 +13,14 @@ uniform ivec2 i2;
 uniform uvec2 u2;
 
 uvec4 probe(ivec4 a) {
-    uvec4 rows[8] = uvec4[8](
-        floatBitsToUint(f4), floatBitsToUint(vec4(f3, f1)), uvec4(i4), uvec4(i3, i1), u4, uvec4(u3, u1),
-        uvec4(floatBitsToUint(f2), i2), u2.xyxy);
-    return rows[a.x & 7];
+    if (a.x == 0) return floatBitsToUint(f4);
+    if (a.x == 1) return floatBitsToUint(vec4(f3, f1));
+    if (a.x == 2) return uvec4(i4);
+    if (a.x == 3) return uvec4(i3, i1);
+    if (a.x == 4) return u4;
+    if (a.x == 5) return uvec4(u3, u1);
+    if (a.x == 6) return uvec4(floatBitsToUint(f2), i2);
+    return u2.xyxy;
 }
 
 #include "probe_main"

@@ -6,17 +6,13 @@ uniform sampler2D table;
 #end
 uniform ivec2 size;
 
-float element(int index) {
+float probe(int index) {
     ivec2 at = ivec2(index % size.x, index / size.x);
 #when lookup=fetch
     return texelFetch(table, at, 0).x;
 #otherwise
     return textureLod(table, (vec2(at) + 0.5) / vec2(size), 0.0).x;
 #end
-}
-
-vec4 probe(ivec4 a) {
-    return vec4(element(a.x), element(a.y), element(a.z), element(a.w));
 }
 
 #include "probe_main"

@@ -24,7 +24,7 @@ _FOLDED = Topic(
     "A shader with sizes or constants written into its text can differ from one that reads them.",
 )
 _FIRST_LANES = np.arange(4) < 2
-_LITERALS = np.array([[0.3, 1.7, 41.5, 1000.25], [-2.6, 0.45, 3.1, -0.8]], np.float32)
+_LITERALS = np.array([41.3, -2.6], np.float32)
 
 
 def _uneven_pairs(setup: Setup) -> tuple[Array, Array]:
@@ -91,23 +91,25 @@ def _agreement(setup: Setup) -> Plan:
     """A built-in that is wrong both ways cancels out here, and is left to its own check."""
 
     def expect(m: Math, a: Bounds) -> Bounds:
-        x, y = _LITERALS
+        x, y = _LITERALS[:, None]
         quotient = m.div(x, y)
         remainder = either(m.mod(x, y), m.mul(y, m.sub(quotient, m.floor(quotient))))
-        rows = [m.add(x, y), m.mul(x, y), quotient, m.pow(x, y), remainder, m.min(x, y), m.max(x, y), m.exp(y)]
-        rows += [m.call(name, x) for name in ("log", "sqrt", "inversesqrt")]
-        rows += [m.call("sin", y), m.call("cos", y), m.floor(y), m.stepwise(np.trunc, y), m.call("exp2", y)]
-        each = stack(rows, 0)[a.ideal[:, 0].astype(int)]
+        lanes = [
+            *(m.add(x, y), m.mul(x, y), quotient, remainder),
+            *(m.min(x, y), m.max(x, y), m.floor(y), m.stepwise(np.trunc, y)),
+            *(m.pow(x, y), m.exp(y), m.call("exp2", y), m.call("log", x)),
+            *(m.sqrt(x), m.call("inversesqrt", x), m.call("sin", y), m.call("cos", y)),
+        ]
+        each = stack(lanes).reshape(4, 4)[a.ideal[:, 0].astype(int)]
         return m.sub(each, each)
 
-    first, second = (", ".join(map(str, row)) for row in _LITERALS)
     plan = probe(
         setup,
         "probes/literal_agreement.glsl",
-        {"a": np.arange(16, dtype=np.int32).repeat(4).reshape(-1, 4)},
+        {"a": np.arange(4, dtype=np.int32).repeat(4).reshape(4, 4)},
         expect,
-        uniforms={"first": _LITERALS[0], "second": _LITERALS[1]},
-        constants={"first": first, "second": second},
+        uniforms={"operands": _LITERALS},
+        constants={"literals": ", ".join(map(str, _LITERALS))},
     )
     return replace(plan, texelwise=False, same_bounds_as=setup.name)
 

@@ -7,11 +7,10 @@ import numpy as np
 
 from gpudiag.checks.check import Check, setting, workload
 from gpudiag.checks.constructs import BOTH_STAGES
-from gpudiag.checks.families.builtin.float_ops import LARGE_ANGLES
 from gpudiag.checks.plan import Plan, Setup
 from gpudiag.checks.probe import STAGE, probe
 from gpudiag.checks.profile import measuring
-from gpudiag.checks.topics import UNDEFINED_INPUTS
+from gpudiag.checks.topics import LARGE_ANGLES, UNDEFINED_INPUTS
 from gpudiag.numerics import Array, inputs
 from gpudiag.numerics.bounds import Bounds, exactly
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from gpudiag.checks.check import Check, Topic, snippet, workload
 from gpudiag.checks.constructs import BOTH_STAGES
-from gpudiag.checks.families.builtin.float_ops import INEXACT_MOD
 from gpudiag.checks.plan import Plan, Setup
 from gpudiag.checks.probe import STAGE, probe
+from gpudiag.checks.topics import INEXACT_MOD
 from gpudiag.layouts import Element
 from gpudiag.numerics import Array
 from gpudiag.numerics.bounds import Bounds, exactly

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gpudiag.checks.check import Check, Topic, setting, workload
-from gpudiag.checks.constructs import construct, small_floats
+from gpudiag.checks.constructs import BOTH_STAGES, construct, small_floats
 from gpudiag.checks.plan import Plan, Setup
 from gpudiag.checks.probe import STAGE, probe
 from gpudiag.numerics import Array, inputs
@@ -93,6 +93,7 @@ CHECKS = [
         kind="probe",
         build=_neighbours,
         axes={"function": workload(*_FUNCTIONS), "lanes_as": setting("vec4", "float"), "stage": STAGE},
+        suite=[{"function": function, **stage} for function in _FUNCTIONS for stage in BOTH_STAGES],
         topic=_LEAKING,
         clause="GLSL 4.60, 5.10 and 8.3: operators and common functions work on each component by itself.",
         reports=("R05",),

@@ -13,7 +13,6 @@ from gpudiag.checks.topics import LOST_NAN
 from gpudiag.layouts import Dense, Element
 from gpudiag.numerics import Array, inputs
 from gpudiag.numerics.bounds import Bounds, exactly, where
-from gpudiag.numerics.functions import Math
 
 NAN_TEST = snippet(
     "nan_test", "builtin", switches={"builtin": "WEBGL2_ISNAN_CUSTOM=false", "bits": "WEBGL2_ISNAN_CUSTOM=true"}
@@ -37,28 +36,22 @@ def _nan_test(setup: Setup) -> Plan:
     return probe(setup, "probes/nan_test.glsl", {"a": a}, lambda m, a: _found(a), output="u32")
 
 
-def _floats(bits: Bounds) -> Bounds:
-    return exactly(bits.ideal.astype(np.uint32).view(np.float32))
-
-
 def _delivery(setup: Setup, expect: Reference, read: str, output: Element) -> Plan:
-    bits = np.asarray(setup.inputs.get("a", _DELIVERED.view(np.uint32)), np.uint32)
+    a = np.asarray(setup.inputs.get("a", _DELIVERED))
     uniforms = {"not_a_number": np.nan, "infinity": np.inf, "zero": 0.0}
+    # The operand stays as bits, so that a cast that loses NaN shows only where it is the way under test.
+    constants = {"read": read, "arguments": "LOAD(a_bits)"}
     shader = "probes/nan_arrival.glsl"
-    plan = probe(setup, shader, {"a": bits}, expect, output=output, uniforms=uniforms, constants={"read": read})
-    floats = [Tensor("floats", Dense(bits.shape), bits.view(np.float32))] if setup["via"] == "memory" else []
+    plan = probe(setup, shader, {"a": a}, expect, output=output, uniforms=uniforms, constants=constants)
+    floats = [Tensor("floats", Dense(a.shape), a)] if setup["via"] == "memory" else []
     # The shader can deliver only these four values, so nothing may try others.
     return replace(plan, tensors=[*floats, *plan.tensors], texelwise=False)
 
 
 def _arrival(setup: Setup) -> Plan:
-    def expect(m: Math, a: Bounds) -> Bounds:
-        values = _floats(a)
-        return where(values.free, values, m.div(values.ideal * 2, 2.0)) if setup["via"] == "division" else values
-
-    plan = _delivery(setup, expect, "bits", "f32")
     if setup["via"] != "division":
-        return plan
+        return _delivery(setup, lambda m, a: a, "bits", "f32")
+    plan = _delivery(setup, lambda m, a: where(a.free, a, m.div(a.ideal * 2, 2.0)), "bits", "f32")
     return measuring(setup, plan, "NaN", _generated, on_request(setup.info, "nan_preserve_fp32", "optional"))
 
 
@@ -68,7 +61,7 @@ def _generated(tensors: Mapping[str, Array]) -> str:
 
 
 def _arrival_test(setup: Setup) -> Plan:
-    return _delivery(setup, lambda m, a: _found(_floats(a)), "test", "u32")
+    return _delivery(setup, lambda m, a: _found(a), "test", "u32")
 
 
 CHECKS = [

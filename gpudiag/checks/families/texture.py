@@ -43,13 +43,13 @@ def _lookup(setup: Setup) -> Plan:
     width, height = _size(setup)
     count = width * height
     ends = np.concatenate([np.arange(128), np.arange(-128, 0)]) % count
-    a = np.concatenate([ends, setup.rng.integers(0, count, 3840)]).astype(np.int32).reshape(-1, 4)
+    a = np.concatenate([ends, setup.rng.integers(0, count, 3840)]).astype(np.int32).reshape(-1, 1)
 
     def expect(m: object, a: Bounds) -> Bounds:
         # How finely a sampler resolves normalised coordinates is open.
         return exactly(a.ideal % 2039).freed(setup["lookup"] != "fetch")
 
-    plan = probe(setup, "probes/texture_lookup.glsl", {"a": a}, expect, uniforms={"size": (width, height)})
+    plan = probe(setup, "probes/texture_lookup.glsl", {"a": a}, expect, lanes=1, uniforms={"size": (width, height)})
     # Small enough to survive fp16, which is another check's matter, and with a period that divides no size.
     table = Tensor("table", Dense((height, width), "f32", 1, width), np.arange(count, dtype=np.float32) % 2039)
     return replace(plan, tensors=[table, *plan.tensors], texelwise=False)

@@ -8,15 +8,12 @@ import numpy as np
 from gpudiag.checks.check import Topic
 from gpudiag.checks.families.builtin.declare import Builtin, Operands
 from gpudiag.checks.families.builtin.operands import floats
+from gpudiag.checks.topics import INEXACT_MOD, LARGE_ANGLES, TANH_OVERFLOW
 from gpudiag.numerics import Array
 from gpudiag.numerics.bounds import Bounds, anything, either, exactly, stack, where
 from gpudiag.numerics.formats import Format
 from gpudiag.numerics.functions import Math
 
-LARGE_ANGLES = Topic(
-    "sin, cos and tan lose accuracy at large angles",
-    "Position encodings such as RoPE, which take the sine of large numbers, drift or turn to noise.",
-)
 _ROUGH_TRIGONOMETRY = Topic(
     "Some trigonometric functions are rough",
     "They are right to only three or four digits, which is less than ML libraries' own tests expect.",
@@ -24,13 +21,6 @@ _ROUGH_TRIGONOMETRY = Topic(
 _HYPERBOLIC_RANGE = Topic(
     "Inverse hyperbolic functions fail on large inputs",
     "asinh and acosh lose their digits or overflow where the true result is a small number.",
-)
-TANH_OVERFLOW = Topic(
-    "tanh fails on large inputs", "GELU and tanh layers give NaN or wrong values once an activation is large."
-)
-INEXACT_MOD = Topic(
-    "mod of whole numbers is not exact",
-    "mod(n, n) can be n, so index arithmetic in floats reads the wrong element.",
 )
 # Magnitudes for formulas that multiply several operands, whose intermediate results would otherwise overflow.
 _PRODUCT_REACH = 40
