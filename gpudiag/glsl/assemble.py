@@ -50,23 +50,33 @@ def require(dialect: Dialect, *features: str) -> None:
 def assemble(library: Library, path: str, choices: Mapping[str, str], dialect: Dialect, stage: Stage) -> Shader:
     """Raises Unsupported, or ShaderError for a mistake in our own directives."""
     require(dialect, stage)
-    return _assemble(library, path, tuple(choices.items()), dialect, stage)
-
-
-@lru_cache(512)
-def _assemble(
-    library: Library, path: str, chosen: tuple[tuple[str, str], ...], dialect: Dialect, stage: Stage
-) -> Shader:
-    choices = dict(chosen) | {"stage": stage, "language": dialect.language, "version": str(dialect.version)}
-    body = Expansion(library.files(), choices)
+    given = {**choices, "stage": stage, "language": dialect.language, "version": str(dialect.version)}
+    known = _assembled(library, path, dialect, stage)
+    # Many cases differ only in choices that the shader never consults, such as their inputs' region.
+    for names, shaders in list(known.items()):
+        if shader := shaders.get(tuple(map(given.get, names))):
+            return shader
+    body = Expansion(library.files(), given)
     body.expand(path)
+    shader, names = _finished(body, library, dialect, stage), tuple(sorted(body.consulted))
+    known.setdefault(names, {})[tuple(map(given.get, names))] = shader
+    return shader
+
+
+@lru_cache(256)
+def _assembled(*_: object) -> dict[tuple[str, ...], dict[tuple[str | None, ...], Shader]]:
+    """By the names of the choices that were consulted, and then their values."""
+    return {}
+
+
+def _finished(body: Expansion, library: Library, dialect: Dialect, stage: Stage) -> Shader:
     require(dialect, *body.needs)
     lines = body.lines
     # A shader with its own #version is somebody's exact text.
     if not (lines and re.match(r"\s*#\s*version", lines[0].text)):
         extensions = dict.fromkeys(name for need in (stage, *body.needs) for name in dict(dialect.features)[need])
         enabled = "\n".join(f"#extension {name} : require" for name in extensions)
-        preamble = Expansion(body.files, choices | {"extensions": enabled})
+        preamble = Expansion(body.files, {**body.choices, "extensions": enabled})
         preamble.expand("preamble.glsl")
         lines = [line for line in preamble.lines if line.text] + without_unused_functions(lines)
     interface = read_interface(_joined(lines))

@@ -9,7 +9,7 @@ $name or ${name}         an axis's choice, or a constant of the step
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from string import Template
+from functools import lru_cache
 from typing import NamedTuple
 
 from gpudiag.errors import BadInput
@@ -18,6 +18,7 @@ MOST_SHADER_BYTES = 1_000_000
 
 _COMMENT = re.compile(r"//[^\n]*|/\*(?:.*?\*/|.*)", re.DOTALL)
 _DIRECTIVE = re.compile(r"\s*#\s*(include|when|otherwise|end|needs)\b(.*)")
+_NAME = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
 _CONDITION = re.compile(r"(\w+)(!?=)(\S+)")
 
 
@@ -33,6 +34,17 @@ class ShaderError(BadInput):
         self.path, self.line, self.problem = path, line, problem
 
 
+@lru_cache(256)
+def _parsed(path: str, source: str) -> list[tuple[Line, str, str]]:
+    """Each line that is more than a comment, with its directive and that one's argument, if it is one of ours."""
+    if len(source.encode()) > MOST_SHADER_BYTES:
+        raise ShaderError(path, 1, "a shader may be at most 1 MB")
+    bare = _COMMENT.sub(lambda comment: " " + "\n" * comment[0].count("\n"), source)
+    lines = (Line(text.rstrip(), path, number) for number, text in enumerate(bare.split("\n"), 1) if text.strip())
+    matched = ((line, _DIRECTIVE.fullmatch(line.text)) for line in lines)
+    return [(line, ours[1], ours[2].strip()) if ours else (line, "", "") for line, ours in matched]
+
+
 @dataclass
 class Expansion:
     files: Mapping[str, str]
@@ -40,40 +52,38 @@ class Expansion:
     lines: list[Line] = field(default_factory=list)
     needs: list[str] = field(default_factory=list)
     paths: list[str] = field(default_factory=list)
+    consulted: set[str] = field(default_factory=set)  # no other choice can change the result
 
     def expand(self, path: str) -> None:
         if path in self.paths:
             return
         self.paths.append(path)
-        if len(self.files[path].encode()) > MOST_SHADER_BYTES:
-            raise ShaderError(path, 1, "a shader may be at most 1 MB")
-        bare = _COMMENT.sub(lambda comment: " " + "\n" * comment[0].count("\n"), self.files[path])
         open_blocks: list[tuple[bool, Line]] = []
-        for number, text in enumerate(bare.split("\n"), 1):
-            line = Line(text.rstrip(), path, number)
-            directive = _DIRECTIVE.fullmatch(line.text)
-            word, argument = (directive[1], directive[2].strip()) if directive else ("", "")
+        for line, word, argument in _parsed(path, self.files[path]):
             active = not open_blocks or open_blocks[-1][0]
             if word == "when":
                 open_blocks.append((active and self._holds(argument, line), line))
             elif word in ("otherwise", "end"):
                 if not open_blocks:
-                    raise ShaderError(path, number, f"#{word} has no #when before it")
+                    raise ShaderError(path, line.number, f"#{word} has no #when before it")
                 taken, opening = open_blocks.pop()
                 if word == "otherwise":
                     open_blocks.append((not taken and (not open_blocks or open_blocks[-1][0]), opening))
-            elif not active or not line.text:
+            elif not active:
                 continue
             elif word == "needs":
                 self.needs += self._substitute(argument, line).split()
             elif word == "include":
                 self.expand(self._snippet(self._substitute(argument, line).strip('"'), line))
+            elif "$" in line.text:
+                self.lines += [Line(part, path, line.number) for part in self._substitute(line.text, line).split("\n")]
             else:
-                self.lines += [line._replace(text=part) for part in self._substitute(line.text, line).split("\n")]
+                self.lines.append(line)
         if open_blocks:
             raise ShaderError(path, open_blocks[-1][1].number, "#when has no #end")
 
     def _choice(self, name: str, line: Line) -> str:
+        self.consulted.add(name)
         if name not in self.choices:
             raise ShaderError(line.path, line.number, f"this case has no axis or constant named {name!r}")
         return self.choices[name]
@@ -87,12 +97,10 @@ class Expansion:
         return True
 
     def _substitute(self, text: str, line: Line) -> str:
-        if "$" not in text:
-            return text
-        template = Template(text)
-        return template.safe_substitute({name: self._choice(name, line) for name in template.get_identifiers()})
+        return _NAME.sub(lambda name: self._choice(name[1] or name[2], line), text)
 
     def _snippet(self, name: str, line: Line) -> str:
+        self.consulted.add(name)
         for path in (f"snippets/{name}/{self.choices.get(name)}.glsl", f"snippets/{name}.glsl"):
             if path in self.files:
                 return path

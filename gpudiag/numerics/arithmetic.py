@@ -22,26 +22,35 @@ def rounded(value: Operand, to: Format) -> Bounds:
     x = exactly(value)
     if x.rounded_to == to:
         return x
-    lo, hi, free = to.round_down(x.lo), to.round_up(x.hi), x.free
-    low, high = np.abs(lo), np.abs(hi)
-    if not np.maximum(low, high).max() <= to.largest:
-        free = free | ~((low <= to.largest) & (high <= to.largest))
-        lo, hi = _overflowed(x, x.lo, lo, to, -1), _overflowed(x, x.hi, hi, to, 1)
-    subnormal_lo, subnormal_hi = (low < to.tiny) & (low > 0), (high < to.tiny) & (high > 0)
-    if subnormal_lo.any() or subnormal_hi.any():
-        step = to.tiny * to.epsilon
-        lo = np.where(subnormal_lo, np.minimum(np.floor(lo / step) * step, 0.0), lo)
-        hi = np.where(subnormal_hi, np.maximum(np.ceil(hi / step) * step, 0.0), hi)
-    if x.is_point and np.array_equal(lo, hi, equal_nan=True):
-        hi = lo
-    return Bounds(x.ideal, lo, hi, free, x.needed, to)
+    lo = np.asarray(to.round_down(x.lo))
+    fits = x.is_point and np.array_equal(lo.view(np.int64), np.asarray(x.lo).view(np.int64))
+    hi = lo if fits else np.asarray(to.round_up(x.hi))
+    beyond, subnormal = _outside_range(lo, to)
+    if not fits:
+        beyond_hi, subnormal_hi = _outside_range(hi, to)
+        beyond, subnormal = beyond | beyond_hi, subnormal | subnormal_hi
+    # Few values are out of range, so they are picked out and mended apart.
+    if (at := np.flatnonzero(beyond | subnormal)).size:
+        ideal, ends = np.broadcast_to(x.ideal, lo.shape).flat[at], (lo.flat[at], hi.flat[at])
+        new_lo, new_hi = _in_range(ideal, ends[0], to, -1), _in_range(ideal, ends[1], to, 1)
+        if fits and not np.array_equal(new_lo, new_hi, equal_nan=True):
+            hi = lo.copy()
+        lo.flat[at], hi.flat[at] = new_lo, new_hi
+    return Bounds(x.ideal, lo, hi, x.free | beyond, x.needed, to)
 
 
-def _overflowed(x: Bounds, unrounded: Array, end: Array, to: Format, outward: int) -> Array:
-    """One end of an interval: a finite overflow may give the largest value or infinity."""
-    end = np.where(end * outward > to.largest, outward * np.inf, end)
-    end = np.where((end * outward < -to.largest) & np.isfinite(x.ideal), -outward * to.largest, end)
-    return np.where(np.isnan(unrounded), np.where(np.isnan(x.ideal), np.nan, outward * np.inf), end)
+def _outside_range(end: Array, to: Format) -> tuple[Array, Array]:
+    size = np.abs(end)
+    return ~(size <= to.largest), (size < to.tiny) & (size > 0)
+
+
+def _in_range(ideal: Array, end: Array, to: Format, outward: int) -> Array:
+    """One end of an interval: a finite overflow may give the largest value or infinity, and a subnormal zero."""
+    end, step = end * outward, to.tiny * to.epsilon
+    end = np.where((np.abs(end) < to.tiny) & (end != 0), np.maximum(np.ceil(end / step) * step, 0.0), end)
+    end = np.where((end < -to.largest) & np.isfinite(ideal), -to.largest, end)
+    end = np.where((end > to.largest) | np.isnan(end) & ~np.isnan(ideal), np.inf, end)
+    return np.asarray(end * outward)
 
 
 def _sum_towards(a: Array, b: Array, outward: int) -> Array:

@@ -84,7 +84,9 @@ class Math(Arithmetic):
         """x - y * floor(x / y), so mod(n, n) may be n. Index arithmetic relies on whole numbers being exact."""
         x, y = self.load(dividend), self.load(divisor)
         ideal = np.mod(x.ideal, y.ideal)
-        formula = self.sub(x, self.mul(y, self.floor(self.div(x, y))))
+        quotient = self.div(x, y)
+        whole = self.floor(quotient)
+        formula = either(self.sub(x, self.mul(y, whole)), self.mul(y, self.sub(quotient, whole)))
         limit = ~np.isfinite(x.ideal) | ~np.isfinite(y.ideal) | np.isnan(ideal)
         result = where(limit, exactly(ideal).freed(), either(replace(formula, ideal=ideal), ideal))
         small = np.abs(x.ideal) + np.abs(y.ideal) <= 1 / self.format.epsilon

@@ -49,12 +49,15 @@ def stream(target: Target, function: Function, trial: Trial, inputs: Array, tall
     attempt = run_trial(target, _on(trial, inputs))
     if not attempt.result.values or not attempt.outcome:
         raise Interrupted(attempt)
-    output = attempt.frames[-1]
-    results, grades = output.frame.values().view(np.uint32).ravel(), output.grades.ravel()
+    if tally.covered:  # the first block's time includes compiling
+        tally.longest_dispatch = max(tally.longest_dispatch, attempt.outcome.passes[0].run_seconds)
     tally.covered += len(inputs)
-    tally.longest_dispatch = max(
-        tally.longest_dispatch, attempt.outcome.passes[0].run_seconds * (tally.covered > BLOCK)
-    )
+    add_judged(function, attempt, tally)
+
+
+def add_judged(function: Function, attempt: Attempt, tally: Tally) -> None:
+    inputs, results = (each.frame.values().view(np.uint32).ravel() for each in attempt.frames)
+    grades = attempt.frames[-1].grades.ravel()
     tally.add_errors(ulp_errors(function, attempt), inputs, results)
     for grade in (QUIRK, FAULT):
         failed = grades == grade

@@ -13,19 +13,20 @@ from gpudiag.numerics.bounds import FAULT, QUIRK, exactly
 from gpudiag.running.jobs import prepare
 from gpudiag.running.trial import Trial, judged_attempt
 from gpudiag.sweep.functions import Function
-from gpudiag.sweep.on_cpu import BLOCK, Interrupted, stream
+from gpudiag.sweep.on_cpu import BLOCK, Interrupted, add_judged, rejudge
 from gpudiag.sweep.tally import Tally
 from gpudiag.sweep.tracing import double, traced
 from gpudiag.targets.target import Target, TargetInfo
 
-_RECORD = np.dtype([(name, "u4") for name in ("error", "input", "result", "counts", "failing_input", "failing_result")])
+_FIELDS = ("error", "input", "result", "counts", "failing_input", "failing_result", "first_result")
+_RECORD = np.dtype([(name, "u4") for name in _FIELDS])
 _GROUP_SIZE = 64
 _SHORTEST_RUN, _LONGEST_RUN, _FEWEST_RUNS = 16, 8192, 2048
 _LARGEST_DISPATCH = 1 << 30
 # Binades differ in cost, so the aim is well under the limit of 100 ms.
 _AIM_SECONDS = 0.04
 _NOWHERE = 0xFFFFFFFF
-_ZEROS_AND_INFINITIES = np.array([0, 0x7F800000, 0x80000000, 0xFF800000], np.uint32)
+_ZEROS_AND_INFINITIES = (0, 0x7F800000, 0x80000000, 0xFF800000)
 
 
 def can_judge(info: TargetInfo) -> bool:
@@ -56,20 +57,18 @@ class GpuJudge:
 
     def sweep(self, tally: Tally, inputs: range = range(1 << 32)) -> Iterator[None]:
         """Yields after each dispatch. The range starts and ends on multiples of BLOCK."""
-        left_out = _ZEROS_AND_INFINITIES[[int(bits) in inputs for bits in _ZEROS_AND_INFINITIES]]
-        if len(left_out):
-            stream(self._target, self._function, self._trial, left_out, tally)
-            tally.covered -= len(left_out)
         first, size = inputs.start, 16 * BLOCK
         while first < inputs.stop:
             size = min(size, _power_of_two_below(inputs.stop - first))
             records, seconds = self._dispatch(first, size)
             _add(records, tally)
-            first, tally.covered, tally.longest_dispatch = (
-                first + size,
-                tally.covered + size,
-                max(tally.longest_dispatch, seconds),
-            )
+            for bits in (bits for bits in _ZEROS_AND_INFINITIES if first <= bits < first + size):
+                result = records["first_result"][(bits - first) * len(records) // size]
+                left_out = np.array([[bits, result]], np.uint32)
+                add_judged(self._function, rejudge(self._target.info, self._trial, left_out), tally)
+            first += size
+            tally.covered += size
+            tally.longest_dispatch = max(tally.longest_dispatch, seconds)
             fitting = _power_of_two_below(size * min(16, _AIM_SECONDS / max(seconds, 1e-6)))
             size = min(max(fitting, BLOCK), _LARGEST_DISPATCH)
             yield
@@ -90,7 +89,7 @@ class GpuJudge:
             constants=self._constants,
             groups=(runs // _GROUP_SIZE, 1, 1),
         )
-        words = _RECORD.itemsize // 4
+        words = len(_FIELDS)
         records = Tensor("records", Dense((runs, words), "u32", words, width=1))
         plan = Plan([records, Tensor("unit_in_turns", Dense(turns.shape, "u32", 1, width=1), turns)], [step])
         prepared = prepare(plan, {}, self._trial.library, self._target.info)

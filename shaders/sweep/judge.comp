@@ -10,6 +10,7 @@ struct Record {
     uint worst_error, worst_input, worst_result;
     uint counts;  // faults in the high half, quirks in the low
     uint failing_input, failing_result;
+    uint first_result;
 };
 layout(std430, binding = 0) writeonly buffer Records { Record records[]; };
 layout(std430, binding = 1) readonly buffer Turns { double unit_in_turns[]; };
@@ -28,7 +29,8 @@ const double LARGEST = $largest;
 
 // Infinity becomes the power of two that it stands in for.
 double widened(uint size) {
-    return size == 0u ? 0.0LF : packDouble2x32(uvec2(size << 29, (size >> 3) + (896u << 20)));
+    double normal = packDouble2x32(uvec2(size << 29, (size >> 3) + (896u << 20)));
+    return size < 0x800000u ? 2.0LF * normal - power_of_two(-126) : normal;
 }
 
 double ulp(double y) {
@@ -55,10 +57,10 @@ void main() {
     bool flushable = binade == 0u && (zero_bits & 0x7FFFFFFFu) <= INFINITE;
     bool zero_is_special = binade == 0u && (zero_bits & 0x7FFFFFFFu) >= INFINITE;
     double of_zero = widened(zero_bits & 0x7FFFFFFFu) * (zero_bits >= 0x80000000u ? -1.0LF : 1.0LF);
-    // Zero and infinity are left to the CPU.
+    // Zero and infinity are left to the CPU, through first_result.
     uint left_out = (binade == 0u || binade == 0xFFu) && (first & 0x7FFFFFu) == 0u ? 1u : 0u;
 
-    Record record = Record(0u, first, 0u, 0u, 0u, 0u);
+    Record record = Record(0u, first, 0u, 0u, 0u, 0u, floatBitsToUint(under_test(uintBitsToFloat(first))));
     uint worst_grade = 0u;
     for (uint offset = left_out; offset < run_length; offset++) {
         uint bits = first + offset;

@@ -65,17 +65,16 @@ def _pools(region: str, arity: int, count: int, seed: int, of: Format, top: floa
     pools = []
     for _ in range(arity):
         values = inputs.binades(rng, count, low, high)
-        # Half lie evenly where models' values do, or just past the ordinary range, where overflow begins.
-        even = values[::2]
+        # Many lie evenly where models' values do, or just past the ordinary range, where overflow begins.
+        texels = values.reshape(-1, 4)
         if region == "ordinary":
-            even[:] = inputs.uniform(rng, len(even), -min(top, 128.0), min(top, 128.0))
-            values = np.where(np.abs(values) > top, values / 2, values)
+            texels[::2] = inputs.uniform(rng, texels[::2].shape, -min(top, 128.0), min(top, 128.0))
+            values[np.abs(values) > top] /= 2
         elif 4 * top <= 2.0**high and arity == 1:
-            even[::2] = np.copysign(inputs.uniform(rng, len(even[::2]), top, 4 * top), even[::2])
+            texels[::4] = np.copysign(inputs.uniform(rng, texels[::4].shape, top, 4 * top), texels[::4])
         # The first landmarks meet themselves in every operand, the second meet each other.
-        pools.append(
-            inputs.truncated(np.concatenate([marks, rng.permutation(marks), rng.permutation(values)])[:count], of)
-        )
+        values[: 2 * len(marks)] = np.concatenate([marks, rng.permutation(marks)])
+        pools.append(inputs.truncated(values, of))
     return pools
 
 
