@@ -36,17 +36,13 @@ _NOT_REACHED = "The run was killed before this case ended."
 log = logging.getLogger(__name__)
 
 
-class _Start(Struct):
-    report: Report  # with no targets yet
-    cases: list[str]
-
-
 class _Result(Struct, array_like=True):
     target: str
     result: CaseResult
     evidence: Evidence | None
     topic: Topic | None  # an experiment is not in the catalog, and may be gone
-    info: TargetInfo | None  # with a target's first result
+    info: TargetInfo | None  # with a target's first result, as is the next
+    planned: list[str]
 
 
 def _folder() -> Path:
@@ -58,6 +54,7 @@ class Journal:
 
     def __init__(self, request: Request) -> None:
         self.path = _folder() / f"{time.time_ns()}-{secrets.token_hex(2)}.journal"
+        self._request = request
         self._cases = {case.id: case for case in request.cases}
         self._seen: set[str] = set()
         self._waiting: list[_Result] = []
@@ -75,14 +72,16 @@ class Journal:
                 forget(stale)
         edits, untested = dict(request.library.edits), dict(request.untested)
         report = Report(seed=request.seed, untested=untested, edits=edits, system=describe_system())
-        self._append(_Start(report, list(self._cases)))
+        self._append(report)
 
     def record(self, info: TargetInfo, result: CaseResult, evidence: Evidence | None) -> None:
         """A `session.Listener`."""
         case = self._cases.get(result.id)
         topic = case.topic if case and result.verdict not in ("pass", "skipped") else None
         with self._lock:
-            self._waiting.append(_Result(info.id, result, evidence, topic, None if info.id in self._seen else info))
+            first = info.id not in self._seen
+            planned = [case.id for case in self._request.cases_for(info)] if first else []
+            self._waiting.append(_Result(info.id, result, evidence, topic, info if first else None, planned))
             self._seen.add(info.id)
             if topic or time.monotonic() - self._written_at > _BATCH_SECONDS:
                 self._flush()
@@ -104,7 +103,7 @@ class Journal:
             self._append(self._waiting)
         self._waiting, self._written_at = [], time.monotonic()
 
-    def _append(self, entry: _Start | list[_Result]) -> None:
+    def _append(self, entry: Report | list[_Result]) -> None:
         if self._database:
             with self._or_give_up():
                 self._database.execute("INSERT INTO entries VALUES (?)", [msgspec.msgpack.encode(entry)])
@@ -146,7 +145,7 @@ def recover(path: Path) -> Run:
     """Cases that had not ended are `skipped`, and findings have no workarounds. Raises BadInput."""
     try:
         first, *rest = _entries(path)
-        start = msgspec.msgpack.decode(first, type=_Start)
+        start = msgspec.msgpack.decode(first, type=Report)
         entries = [entry for batch in rest for entry in msgspec.msgpack.decode(batch, type=list[_Result])]
     except (sqlite3.Error, ValueError, msgspec.DecodeError) as problem:
         raise BadInput(f"Cannot recover the run in {path}: {problem}.") from None
@@ -156,13 +155,13 @@ def recover(path: Path) -> Run:
         if entry.info
     ]
     evidence = {(entry.target, entry.result.id): entry.evidence for entry in entries if entry.evidence}
-    return Run(replace(start.report, targets=sorted(targets, key=lambda target: target.id)), evidence)
+    return Run(replace(start, targets=sorted(targets, key=lambda target: target.id)), evidence)
 
 
-def _target_report(info: TargetInfo, start: _Start, entries: list[_Result]) -> TargetReport:
-    results = {case_id: CaseResult(case_id, "skipped", 0, _NOT_REACHED) for case_id in start.cases}
+def _target_report(info: TargetInfo, start: Report, entries: list[_Result]) -> TargetReport:
+    results = {case_id: CaseResult(case_id, "skipped", 0, _NOT_REACHED) for case_id in entries[0].planned}
     results |= {entry.result.id: entry.result for entry in entries}
-    wrong = {entry.result.id: _case(entry.result.id, entry.topic, start.report) for entry in entries if entry.topic}
+    wrong = {entry.result.id: _case(entry.result.id, entry.topic, start) for entry in entries if entry.topic}
     return TargetReport(
         id=info.id,
         renderer=info.renderer,

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from gpudiag.errors import Unsupported
 from gpudiag.layouts import Layout
@@ -21,17 +22,19 @@ from gpudiag.targets.job import TEXELS, Buffer, Job, Texture, Uniform
 _MOST_WORDS = 300_000
 _MOST_PROBED_VALUES = 256
 _DECLARATION = re.compile(r"\buniform\s[\w\s,]{1,500};|\bprecision\s+\w+\s+\w+\s*;")
+_UNIFORM_BLOCK = re.compile(r"(\(\s*std140\s*,\s*binding\s*=\s*\d+\s*\))\s*uniform\b")
+_MOST_GROUPS = 65_535
 _SIGN = 0x80000000
 
 
 def piglit_test(wanted: Reproduction, heading: Sequence[str]) -> str:
     """For a job of one pass. Raises Unsupported."""
-    job, wrong = wanted.job, wanted.wrong
+    job, wrong = _without_uniform_blocks(wanted.job), wanted.wrong
+    if job is not wanted.job:
+        heading = [*heading, "Its uniform blocks became storage blocks, which shader_runner can fill with raw bits."]
     (step,) = job.passes
     if sum(resource.size for resource in job.resources.values()) > 4 * _MOST_WORDS:
         raise Unsupported("Its tensors are too large for a .shader_test, which takes a line for each value.")
-    if any(binding.kind == "block" for binding in step.bindings):
-        raise Unsupported("shader_runner cannot fill a uniform block with raw bits.")
     if re.search(r"^\[", step.source + "\n" + step.vertex_source, re.M):
         raise Unsupported("A line of its shader starts with '[', which shader_runner takes for a section.")
     output = wrong.frame.tensor if wrong else ""
@@ -52,6 +55,8 @@ def piglit_test(wanted: Reproduction, heading: Sequence[str]) -> str:
     samplers = [binding.name for binding in step.bindings if binding.kind == "sampler"]
     # Integers are sizes, which no compiler drops.
     helped = bool(textures) or not direct or any(each.type[0] not in "iu" for each in uniforms)
+    if helped and step.stage == "compute" and max(lanes, len(staging)) > _MOST_GROUPS:
+        raise Unsupported("Its tensors are too large for the harness of a .shader_test.")
     return render(
         "piglit.shader_test",
         heading=[line for text in heading for line in text.splitlines() or [""]],
@@ -77,6 +82,17 @@ def piglit_test(wanted: Reproduction, heading: Sequence[str]) -> str:
         uniforms=list(map(_uniform, uniforms)),
         probes=list(_probes(wanted, output_slot if direct else spare, base)) if wrong else [],
     )
+
+
+def _without_uniform_blocks(job: Job) -> Job:
+    (step,) = job.passes
+    if not any(binding.kind == "block" for binding in step.bindings):
+        return job
+    source, count = _UNIFORM_BLOCK.subn(r"\1 readonly buffer", step.source)
+    if step.stage != "compute" or count != sum(binding.kind == "block" for binding in step.bindings):
+        raise Unsupported("shader_runner cannot fill this shader's uniform block with raw bits.")
+    bindings = tuple(replace(each, kind="storage") if each.kind == "block" else each for each in step.bindings)
+    return replace(job, passes=(replace(step, source=source, bindings=bindings),))
 
 
 def _required_version(source: str, es: bool) -> int:

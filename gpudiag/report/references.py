@@ -24,6 +24,7 @@ class Reference(Struct, frozen=True):
     driver: str
     profile: dict[str, str]
     findings: tuple[tuple[Verdict, str], ...]  # with the title
+    wrong: dict[str, Verdict]  # by case id
     checks: tuple[str, ...]  # those that ran
 
 
@@ -31,7 +32,10 @@ def reference_of(target: TargetReport, name: str, version: str) -> Reference:
     findings = sorted({(finding.verdict, finding.title) for finding in target.findings})
     checks = sorted({check_name(case.id) for case in target.cases if case.values or case.verdict == "crash"})
     info = target.info
-    return Reference(name, version, info.api, info.renderer, info.driver, target.profile, (*findings,), (*checks,))
+    wrong = {case.id: case.verdict for case in target.cases if case.verdict not in ("pass", "skipped")}
+    return Reference(
+        name, version, info.api, info.renderer, info.driver, target.profile, (*findings,), wrong, (*checks,)
+    )
 
 
 def check_name(case_id: str) -> str:
@@ -43,6 +47,12 @@ def shipped_references() -> tuple[Reference, ...]:
     return tuple(msgspec.json.decode(path.read_bytes(), type=Reference) for path in sorted(REFERENCES.glob("*.json")))
 
 
+def _shows(reference: Reference, finding: Finding) -> bool:
+    """A title depends on how far the diagnosis got, so most of the same cases going the same way also counts."""
+    alike = sum(reference.wrong.get(case) == finding.verdict for case in finding.cases)
+    return (finding.verdict, finding.title) in reference.findings or 2 * alike > len(finding.cases)
+
+
 def seen_on_text(finding: Finding, references: Sequence[Reference] | None = None) -> str:
     """Empty where no reference ran the finding's check, or where the finding is not the driver's doing."""
     check = check_name(finding.cases[0])
@@ -51,7 +61,7 @@ def seen_on_text(finding: Finding, references: Sequence[Reference] | None = None
         return ""
     apis: dict[str, list[str]] = {}
     for each in known:
-        if (finding.verdict, finding.title) in each.findings:
+        if _shows(each, finding):
             apis.setdefault(each.name, []).append(each.api)
     if apis:
         names = listed([f"{name} ({', '.join(seen)})" for name, seen in apis.items()])

@@ -35,7 +35,12 @@ class Replayed(Struct, frozen=True):
 
 def stored_cases(run: Run, patterns: Sequence[str] = ()) -> list[Key]:
     """The cases that went wrong and have their job stored, the worst first. Raises BadInput for a pattern with none."""
-    cases = [(target.id, case) for target in run.report.targets for case in target.cases]
+    cases = [
+        (target.id, case)
+        for target in run.report.targets
+        for case in target.cases
+        if case.verdict not in ("pass", "skipped")
+    ]
     cases.sort(key=lambda pair: WORST_FIRST.index(pair[1].verdict))
     keys = [(target, case.id) for target, case in cases if (target, case.id) in run.evidence]
     for pattern in patterns:
@@ -80,6 +85,8 @@ def _replay_one(run: Run, source: TargetInfo, result: CaseResult, target: Target
         wanted = reproduction(evidence)
     except Unsupported as reason:
         return "skipped", str(reason)
+    if not wanted.wrong and any(frame.role != "input" for frame in evidence.frames):
+        return "skipped", "The report holds no expected values for it."
     status, detail = _judged(wanted, result, target.run(wanted.job, timeout))
     return status, detail if evidence is stored else f"{detail} Rebuilt for this target from the stored inputs."
 

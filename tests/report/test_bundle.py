@@ -225,11 +225,11 @@ def test_a_finding_says_on_which_references_it_was_seen(good_run, bad_run):
     texts = {each.verdict: seen_on_text(each, references) for each in bad_run.report.targets[0].findings}
     assert texts["quirk"] == "Also seen on 1 of 1 reference: sound (gl)."
     assert texts["fault"].startswith("Seen on none of the references (sound)")
+    assert seen_on_text(Finding("Named otherwise", "quirk", (MISSED_NAN,), ()), references) == texts["quirk"]
     assert seen_on_text(Finding("New", "quirk", ("never.measured",), ()), references) == ""
 
 
 def test_the_shipped_references_know_llvmpipes_quirk(good_run):
-    """This fails when a finding's title changes: measure the references again."""
     assert len(shipped_references()) >= 4
     (finding,) = good_run.report.targets[0].findings
     assert "llvmpipe" in seen_on_text(finding).partition("Also seen on")[2]
