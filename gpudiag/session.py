@@ -13,6 +13,7 @@ from gpudiag.diagnosis.observed import Observed
 from gpudiag.experiments.experiment import ExperimentCheck
 from gpudiag.glsl.library import SHIPPED, Library
 from gpudiag.results import DEFAULT_SEED, CaseResult, Evidence, Report, TargetReport
+from gpudiag.running.processes import processes_for, run_in_processes
 from gpudiag.running.suite import run_trials
 from gpudiag.running.trial import DEFAULT_TIMEOUT, Attempt, Trial
 from gpudiag.system import describe_system
@@ -71,6 +72,11 @@ def run_checks(
     return Run(report, session.evidence)
 
 
+def _digest(attempt: Attempt) -> tuple[Observed, Evidence | None]:
+    wanted = attempt.result.verdict not in ("pass", "skipped") or not attempt.trial.case.check.shipped
+    return Observed.of(attempt), attempt.evidence() if wanted else None
+
+
 @dataclass(frozen=True)
 class _Session:
     request: Request
@@ -85,17 +91,19 @@ class _Session:
         trials = [Trial(case, request.seed, request.library, timeout=request.timeout) for case in cases]
         seen: dict[Case, Observed] = {}
 
-        def record(attempt: Attempt) -> None:
-            result, case = attempt.result, attempt.trial.case
-            seen[case] = Observed.of(attempt)
-            kept = attempt.evidence() if result.verdict not in ("pass", "skipped") or not case.check.shipped else None
+        def record(digest: tuple[Observed, Evidence | None]) -> None:
+            observed, kept = digest
+            result, seen[observed.case] = observed.result, observed
             if kept:
                 self.evidence[info.id, result.id] = kept
             if isinstance(target, ShowsProgress):
                 target.show_progress(len(seen), len(cases))
             self.on_result(info, result, kept)
 
-        run_trials(target, trials, record, self.cancel)
+        if processes := processes_for(target, trials):
+            run_in_processes(target, trials, processes, _digest, record, self.cancel)
+        remaining = [trial for trial in trials if trial.case not in seen]
+        run_trials(target, remaining, lambda attempt: record(_digest(attempt)), self.cancel)
         observed = [seen[case] for case in cases if case in seen]
         diagnosis = diagnose(target, observed, request.seed, self.cancel, partial(self.on_diagnosis, info))
         self.evidence.update({(info.id, key): evidence for key, evidence in diagnosis.evidence.items()})

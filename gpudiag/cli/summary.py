@@ -3,6 +3,7 @@
 from gpudiag import wording
 from gpudiag.cli.terminal import VERDICT_STYLES, say
 from gpudiag.results import Finding, Report, TargetReport
+from gpudiag.sweep import table
 
 _SKIP_REASONS = 3
 _NOTED_CASES = 8
@@ -35,6 +36,7 @@ def _print_target(target: TargetReport, explained: set[str]) -> None:
         if case.note:
             say(f"{case.id}: {case.note}", "dim", 2)
     _print_profile(target)
+    _print_sweeps(target)
     # What matters most ends up nearest to the prompt.
     quirks = [finding for finding in target.findings if finding.verdict == "quirk"]
     if quirks:
@@ -55,6 +57,17 @@ def _print_profile(target: TargetReport) -> None:
         say("Measured profile", "bold", 2)
     for name, fact in target.profile.items():
         say(f"{name}: {fact}", "dim", 4)
+
+
+def _print_sweeps(target: TargetReport) -> None:
+    if not any(case.sweep for case in target.cases):
+        return
+    rows = [table.COLUMNS, *map(table.row, target.cases)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    say()
+    for cells, style in zip(rows, ["bold", *(VERDICT_STYLES[case.verdict] for case in target.cases)], strict=True):
+        say("  ".join(map(str.ljust, cells, widths)).rstrip(), style, 2)
+    say(table.footnote(target.cases), "dim", 2)
 
 
 def _print_title(finding: Finding) -> None:

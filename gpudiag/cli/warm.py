@@ -14,6 +14,8 @@ from gpudiag.checks.check import Case
 from gpudiag.errors import BadInput, Unavailable
 from gpudiag.running.suite import run_trials
 from gpudiag.running.trial import Trial, run_trial
+from gpudiag.sweep.functions import select_functions
+from gpudiag.sweep.run import first_pass
 from gpudiag.targets.job import Job, Outcome
 from gpudiag.targets.spirv import SHIPPED_CACHE, InvalidShader, compiled
 from gpudiag.targets.target import TargetInfo
@@ -68,6 +70,14 @@ def vulkan_sources(cases: Sequence[Case], diagnosis: bool) -> set[str]:
     return recorder.sources
 
 
+def sweep_sources() -> set[str]:
+    recorder = _Recorder()
+    functions = select_functions(())
+    for function in functions:
+        run_trial(recorder, Trial(function.case))
+    return recorder.sources | {first_pass(recorder, function).source for function in functions}
+
+
 @click.command("warm")
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path), default=SHIPPED_CACHE)
 @click.option("--only", multiple=True, metavar="PATTERN", help="A glob over case ids, a family, or a full id.")
@@ -76,7 +86,7 @@ def warm_command(folder: Path, only: tuple[str, ...], diagnosis: bool) -> None:
     """Fill FOLDER, by default the cache that ships with gpudiag, with the suite's SPIR-V."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        sources = vulkan_sources(select(only), diagnosis)
+        sources = vulkan_sources(select(only), diagnosis) | (set() if only else sweep_sources())
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             list(pool.map(partial(compiled, folders=[folder]), sources))
     except (BadInput, InvalidShader, OSError, Unavailable) as problem:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from gpudiag import wording
 from gpudiag.report.environment import run_facts, target_facts
 from gpudiag.results import WORST_FIRST, Finding, Report
+from gpudiag.sweep import table
 
 _MOST_CHARACTERS = 60_000  # GitHub takes 65,536 in a comment
 _MOST_LINES = 12  # of one section in the summary
@@ -26,6 +27,16 @@ def summary_markdown(report: Report) -> str:
             lines += [f"On {_text(targets)}. First case: {_code(finding.cases[0])}", *_sections(finding, _MOST_LINES)]
     if quirks := [_quirk_line(finding, targets) for finding, targets in findings if finding.verdict == "quirk"]:
         lines += ["", "### Quirks", "", f"Each is {wording.MEANINGS['quirk']}.", "", *quirks]
+    for target in report.targets:
+        if any(case.sweep for case in target.cases):
+            lines += [
+                "",
+                f"### Sweep on {_text(target.id)}",
+                "",
+                _row(*table.COLUMNS),
+                "|---" * len(table.COLUMNS) + "|",
+            ]
+            lines += [*(_row(*table.row(case)) for case in target.cases), "", table.footnote(target.cases)]
     text = "\n".join(lines)
     if len(text) > _MOST_CHARACTERS - 8000:
         text = text[: _MOST_CHARACTERS - 8000].rpartition("\n")[0] + "\n\nThe rest is in report.html."

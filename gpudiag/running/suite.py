@@ -18,7 +18,7 @@ def run_trials(
     target: Target, trials: Sequence[Trial], on_attempt: Callable[[Attempt], None], cancel: threading.Event
 ) -> None:
     """Calls `on_attempt` from several threads. After a cancel, the remaining trials are left out."""
-    pending = deque(_groups(trials))
+    pending = deque(groups_of(trials))
 
     def drain(slot: int) -> None:
         while not cancel.is_set():
@@ -33,7 +33,7 @@ def run_trials(
         list(pool.map(drain, range(slots)))
 
 
-def _groups(trials: Sequence[Trial]) -> list[list[Trial]]:
+def groups_of(trials: Sequence[Trial]) -> list[list[Trial]]:
     """Trials that can reuse each other's programs stay in one slot. The largest groups start first."""
     groups: dict[str, list[Trial]] = {}
     for trial in trials:

@@ -10,7 +10,8 @@ from gpudiag.layouts import Dense
 from gpudiag.numerics import Array
 from gpudiag.numerics.accuracy import RULES
 from gpudiag.numerics.bounds import FAULT, QUIRK, exactly
-from gpudiag.running.jobs import prepare
+from gpudiag.numerics.formats import FP32
+from gpudiag.running.jobs import Prepared, prepare
 from gpudiag.running.trial import Trial, judged_attempt
 from gpudiag.sweep.functions import Function
 from gpudiag.sweep.on_cpu import BLOCK, Interrupted, add_judged, rejudge
@@ -29,8 +30,10 @@ _NOWHERE = 0xFFFFFFFF
 _ZEROS_AND_INFINITIES = (0, 0x7F800000, 0x80000000, 0xFF800000)
 
 
-def can_judge(info: TargetInfo) -> bool:
-    return info.dialect.has("fp64") and info.dialect.has("compute") and not math_for(info).precision.slack
+def can_judge(info: TargetInfo, function: Function) -> bool:
+    """The 65,536 inputs of fp16 are quicker to judge on the CPU."""
+    capable = info.dialect.has("fp64") and info.dialect.has("compute") and not math_for(info).precision.slack
+    return capable and function.input_format == FP32
 
 
 class GpuJudge:
@@ -74,6 +77,13 @@ class GpuJudge:
             yield
 
     def _dispatch(self, first: int, size: int, planted_at: int = _NOWHERE) -> tuple[Array, float]:
+        prepared = self.prepare(first, size, planted_at)
+        outcome = self._target.run(prepared.job, self._trial.timeout)
+        if outcome.status != "done":
+            raise Interrupted(judged_attempt(self._trial, self._target.info, prepared, outcome))
+        return np.frombuffer(outcome.passes[0].reads["records"], _RECORD), outcome.passes[0].run_seconds
+
+    def prepare(self, first: int = 0, size: int = BLOCK, planted_at: int = _NOWHERE) -> Prepared:
         run_length = min(max(size // _FEWEST_RUNS, _SHORTEST_RUN), _LONGEST_RUN)
         runs, turns = size // run_length, _units_in_turns()
         step = Step(
@@ -92,11 +102,7 @@ class GpuJudge:
         words = len(_FIELDS)
         records = Tensor("records", Dense((runs, words), "u32", words, width=1))
         plan = Plan([records, Tensor("unit_in_turns", Dense(turns.shape, "u32", 1, width=1), turns)], [step])
-        prepared = prepare(plan, {}, self._trial.library, self._target.info)
-        outcome = self._target.run(prepared.job, self._trial.timeout)
-        if outcome.status != "done":
-            raise Interrupted(judged_attempt(self._trial, self._target.info, prepared, outcome))
-        return np.frombuffer(outcome.passes[0].reads["records"], _RECORD), outcome.passes[0].run_seconds
+        return prepare(plan, {}, self._trial.library, self._target.info)
 
 
 def _add(records: Array, tally: Tally) -> None:

@@ -3,7 +3,9 @@
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
@@ -19,6 +21,8 @@ from gpudiag.sweep.on_cpu import Interrupted, blocks, rejudge, stream, ulp_error
 from gpudiag.sweep.on_gpu import GpuJudge, can_judge
 from gpudiag.sweep.tally import Tally
 from gpudiag.system import describe_system
+from gpudiag.targets.job import Pass
+from gpudiag.targets.spirv import spirv_of
 from gpudiag.targets.target import Target, TargetInfo
 
 SWEPT_APIS = ("gl", "vulkan")
@@ -42,32 +46,46 @@ class SweepRequest:
 
 def run_sweeps(targets: Sequence[Target], request: SweepRequest, listener: Listener, cancel: threading.Event) -> Run:
     """One target at a time, since each fills its GPU."""
+    report = Report(untested=dict(request.untested), system=describe_system())
     evidence: dict[tuple[str, str], Evidence] = {}
-    reports = []
-    for index, target in enumerate(targets):
+    work = [(target, function) for target in targets for function in _swept_on(target.info, request.functions)]
+    total, done = sum(function.input_count for _, function in work), 0
+
+    def advance(target: Target, function: Function, share: float) -> None:
+        listener.progress(target.info.id, function.case.id, (done + share * function.input_count) / total)
+
+    for target in targets:
         info, results = target.info, []
-        functions = [each for each in request.functions if each.input_format == FP32 or info.dialect.has("float16")]
-        total = sum(each.input_count for each in functions)
-        done = 0
+        functions = _swept_on(info, request.functions)
+        # On a real GPU, glslang takes as long as the sweep itself, so it works ahead.
+        ahead = ThreadPoolExecutor(max(1, target.slots - 1))
+        for function in functions[1:] if info.api == "vulkan" else ():
+            ahead.submit(lambda on, each: spirv_of(first_pass(on, each)), target, function)
         for function in functions:
-
-            def report(share: float) -> None:
-                within = (done + share * function.input_count) / total  # noqa: B023
-                listener.progress(info.id, function.case.id, (index + within) / len(targets))  # noqa: B023
-
-            result, kept = sweep_function(target, function, request, report, cancel)
+            result, kept = sweep_function(target, function, request, partial(advance, target, function), cancel)
             done += function.input_count
             results.append(result)
             if kept:
                 evidence[info.id, result.id] = kept
             listener.result(info, result)
+        ahead.shutdown(cancel_futures=True)
         found = findings(results, {each.case.id: each.case for each in functions})
-        reports.append(
+        report.targets.append(
             TargetReport(
                 id=info.id, renderer=info.renderer, software=info.software, cases=results, findings=found, info=info
             )
         )
-    return Run(Report(targets=reports, untested=dict(request.untested), system=describe_system()), evidence)
+    return Run(report, evidence)
+
+
+def _swept_on(info: TargetInfo, functions: Sequence[Function]) -> list[Function]:
+    return [each for each in functions if each.input_format == FP32 or info.dialect.has("float16")]
+
+
+def first_pass(target: Target, function: Function) -> Pass:
+    trial = Trial(function.case)
+    on_gpu = can_judge(target.info, function)
+    return (GpuJudge(target, function, trial).prepare() if on_gpu else trial.prepare(target.info)).job.passes[0]
 
 
 def sweep_function(
@@ -83,7 +101,7 @@ def sweep_function(
         return None if cancel.is_set() else rejudge(target.info, trial, tally.suspects())
 
     note, attempt, tally = "", None, Tally()
-    on_gpu = function.input_format == FP32 and can_judge(target.info) and not cancel.is_set()
+    on_gpu = can_judge(target.info, function) and not cancel.is_set()
     try:
         if on_gpu:
             judge = GpuJudge(target, function, trial)

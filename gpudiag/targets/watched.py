@@ -127,10 +127,13 @@ class WatchedTarget:
                 _log.warning("A job on %s ended as %s: %r", self.info.id, outcome.status, outcome.message)
             if outcome.status == "lost":
                 self._workers.pop(slot).end()
-                self._resets += 1
-                if self._resets >= _MOST_RESETS:
-                    self._stopped = "The GPU was reset twice, so testing stopped to protect the machine."
+                self.count_resets(1)
             return outcome
+
+    def count_resets(self, count: int) -> None:
+        self._resets += count
+        if self._resets >= _MOST_RESETS:
+            self._stopped = "The GPU was reset twice, so testing stopped to protect the machine."
 
     def _ask(self, slot: int, job: Job, timeout: float) -> Outcome:
         worker = self._workers[slot]
