@@ -45,7 +45,8 @@ class InvalidShader(Exception):
 def find_glslang() -> str | None:
     """A copy beside the interpreter comes first: that is where an installer puts its own."""
     path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
-    return shutil.which("glslang", path=path) or shutil.which("glslangValidator", path=path)
+    found = shutil.which("glslang", path=path) or shutil.which("glslangValidator", path=path)
+    return found and str(Path(found).absolute())
 
 
 def spirv_of(step: Pass) -> bytes:
@@ -82,7 +83,8 @@ def _run_glslang(source: str) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "shader.spv")
         done = subprocess.run(
-            [glslang, *_ARGUMENTS, "-o", output],
+            [glslang, *_ARGUMENTS, "-o", output.name],
+            cwd=folder,  # on Windows, glslang cannot take a path outside the code page
             input=source.encode(),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -48,7 +48,7 @@ class JobPacker:
         self._held: OrderedDict[bytes, int] = OrderedDict()
         self._numbers = itertools.count()
 
-    def pack(self, job: Job) -> bytes:
+    def pack(self, job: Job, progress: tuple[int, int]) -> bytes:
         numbers, sent, dropped = {}, {}, []
         for name, resource in job.resources.items():
             if (number := self._held.pop(resource.data, None)) is None:
@@ -62,6 +62,7 @@ class JobPacker:
             "numbers": numbers,
             "sent": [(number, len(data)) for number, data in sent.items()],
             "dropped": dropped,
+            "progress": progress,
         }
         return b"".join([msgspec.json.encode(header), b"\n", *sent.values()])
 

@@ -32,6 +32,7 @@ function createRunner() {
     rgba8: [gl.RGBA8, BYTES, BYTES],
   };
   const programs = new Map();
+  const readsOneChannel = new Map(); // by format: whether this browser can
   class Refusal extends Error {}
 
   function describe() {
@@ -138,17 +139,31 @@ function createRunner() {
     gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.TEXTURE_2D, texture, 0);
   }
 
-  function read(texture, { format, width, height }) {
-    const [layout, channel, View] = FORMATS[format][2];
-    const pixels = new View(4 * width * height);
-    attach(texture);
+  function readAs([layout, channel, View], channels, { width, height }) {
+    const pixels = new View(channels * width * height);
     gl.readPixels(0, 0, width, height, layout, channel, pixels);
-    return new Uint8Array(pixels.buffer);
+    return pixels;
+  }
+
+  function read(texture, resource, ownChannels) {
+    const [, [ownLayout], always] = FORMATS[resource.format];
+    attach(texture);
+    if (!ownChannels || resource.format.startsWith("rgba")) return readAs(always, 4, resource);
+    if (!readsOneChannel.has(resource.format)) {
+      const [layout, channel] = ["FORMAT", "TYPE"].map((name) => gl.getParameter(gl[`IMPLEMENTATION_COLOR_READ_${name}`]));
+      readsOneChannel.set(resource.format, layout === ownLayout && channel === always[1]);
+    }
+    if (readsOneChannel.get(resource.format)) return readAs([ownLayout, ...always.slice(1)], 1, resource);
+    const texels = new Uint32Array(readAs(always, 4, resource).buffer);
+    const channel = new Uint32Array(texels.length / 4);
+    for (let at = 0; at < channel.length; at++) channel[at] = texels[4 * at];
+    return channel;
   }
 
   // A resource's `data` is base64, or a Uint8Array with a buffer of its own.
-  // Returns { status, message, passes }. A pass's `reads` hold four channels a texel, with halves widened to floats.
-  function run(job) {
+  // Returns { status, message, passes }. A pass's `reads` are Uint8Arrays, with halves widened to floats. They hold
+  // four channels a texel, or with `ownChannels` as many as the texture has.
+  function run(job, { ownChannels = false } = {}) {
     const outcome = { status: "done", message: "", passes: [] };
     const objects = new Map();
     forgetPrograms(job.recompile ? 0 : KEPT_PROGRAMS);
@@ -159,8 +174,9 @@ function createRunner() {
         const program = programFor(pass);
         const compiled = performance.now();
         draw(job, pass, program, objects);
+        const bytesOf = (name) => new Uint8Array(read(objects.get(name), job.resources[name], ownChannels).buffer);
         outcome.passes.push({
-          reads: Object.fromEntries(pass.reads.map((name) => [name, read(objects.get(name), job.resources[name])])),
+          reads: Object.fromEntries(pass.reads.map((name) => [name, bytesOf(name)])),
           compile_seconds: (compiled - started) / 1000,
           run_seconds: (performance.now() - compiled) / 1000,
         });
