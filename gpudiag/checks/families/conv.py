@@ -9,7 +9,16 @@ from gpudiag.checks.check import Check, Choices, pairwise, setting, shapes, snip
 from gpudiag.checks.families.builtin.float_ops import INEXACT_MOD
 from gpudiag.checks.families.conv1x1 import WRONG_CONVOLUTION
 from gpudiag.checks.families.matmul import BLOCK_PRODUCT, ROUNDED_SUMS, matmul_step
-from gpudiag.checks.kernel import TFJS_SHAPES, TFJS_STORAGE, element_of, groups_for, loaded, shape_of, tfjs_step
+from gpudiag.checks.kernel import (
+    TFJS_SHAPES,
+    TFJS_STORAGE,
+    element_of,
+    groups_for,
+    limit_work,
+    loaded,
+    shape_of,
+    tfjs_step,
+)
 from gpudiag.checks.plan import Plan, Setup, Step, Tensor
 from gpudiag.errors import BadInput
 from gpudiag.layouts import Dense, Packed2x2
@@ -80,6 +89,7 @@ def _depthwise(setup: Setup) -> Plan:
 def _im2col(setup: Setup) -> Plan:
     (shape, stride, pixels), element = _sizes(setup), element_of(setup)
     patch_shape = (_TAPS * shape[2], math.prod(pixels))
+    limit_work(setup, math.prod(patch_shape))
     if setup["region"] == "ordinary":
         kernels = inputs.uniform(setup.rng, (3, patch_shape[0]))
     else:
