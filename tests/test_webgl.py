@@ -67,8 +67,9 @@ def test_a_planted_fault_is_found(webgl):
     assert result_of(webgl, "builtin.exp:stage=compute").verdict == "skipped"
 
 
-def test_swiftshaders_nan_from_tanh_is_a_quirk(webgl):
-    result = result_of(webgl, "builtin.tanh:region=large,stage=fragment")
+@pytest.mark.parametrize("check", ["builtin.tanh", "half.pack"])
+def test_swiftshaders_nan_from_large_inputs_is_a_quirk(webgl, check):
+    result = result_of(webgl, f"{check}:region=large,stage=fragment")
     assert (result.verdict, result.example.actual) == ("quirk", "NaN")
 
 
