@@ -23,9 +23,9 @@ class Reference(Struct, frozen=True):
     renderer: str
     driver: str
     profile: dict[str, str]
-    findings: tuple[tuple[Verdict, str], ...]  # with the title
+    findings: list[tuple[Verdict, str]]  # with the title
     wrong: dict[str, Verdict]  # by case id
-    checks: tuple[str, ...]  # those that ran
+    checks: list[str]  # those that ran
 
 
 def reference_of(target: TargetReport, name: str, version: str) -> Reference:
@@ -33,9 +33,7 @@ def reference_of(target: TargetReport, name: str, version: str) -> Reference:
     checks = sorted({check_name(case.id) for case in target.cases if case.values or case.verdict == "crash"})
     info = target.info
     wrong = {case.id: case.verdict for case in target.cases if case.verdict not in ("pass", "skipped")}
-    return Reference(
-        name, version, info.api, info.renderer, info.driver, target.profile, (*findings,), wrong, (*checks,)
-    )
+    return Reference(name, version, info.api, info.renderer, info.driver, target.profile, findings, wrong, checks)
 
 
 def check_name(case_id: str) -> str:

@@ -35,12 +35,7 @@ class Replayed(Struct, frozen=True):
 
 def stored_cases(run: Run, patterns: Sequence[str] = ()) -> list[Key]:
     """The cases that went wrong and have their job stored, the worst first. Raises BadInput for a pattern with none."""
-    cases = [
-        (target.id, case)
-        for target in run.report.targets
-        for case in target.cases
-        if case.verdict not in ("pass", "skipped")
-    ]
+    cases = [(target.id, case) for target in run.report.targets for case in target.cases if case.verdict != "pass"]
     cases.sort(key=lambda pair: WORST_FIRST.index(pair[1].verdict))
     keys = [(target, case.id) for target, case in cases if (target, case.id) in run.evidence]
     for pattern in patterns:

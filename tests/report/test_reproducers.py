@@ -74,14 +74,12 @@ def test_a_piglit_reproducer_fails_only_under_the_fault(name, case, bad_run, req
 
 
 def test_piglit_fills_a_uniform_block(gl, tmp_path):
-    def halves_lost(source):
-        return source.replace("packHalf2x16(", "packHalf2x16(0.5 * ").replace(
-            "unpackHalf2x16(0.5 * ", "unpackHalf2x16("
-        )
+    def halved(source):
+        return re.sub(r"\bpackHalf2x16\(", "packHalf2x16(0.5 * ", source)
 
     case = "conv1x1.direct:bias=yes,storage=fp16,stride=1"
-    text = reproducer(run_on(gl, halves_lost, [case]), case, "piglit")
-    assert (piglit(text, tmp_path), piglit(halves_lost(text), tmp_path)) == ("pass", "wrong values")
+    text = reproducer(run_on(gl, halved, [case]), case, "piglit")
+    assert (piglit(text, tmp_path), piglit(halved(text), tmp_path)) == ("pass", "wrong values")
 
 
 def test_piglit_gets_the_exact_shader(bad_run):
