@@ -55,6 +55,13 @@ def stream(target: Target, function: Function, trial: Trial, inputs: Array, tall
     add_judged(function, attempt, tally)
 
 
+def stream_sample(target: Target, function: Function, trial: Trial, count: int, tally: Tally) -> Iterator[None]:
+    """Yields after each block."""
+    for inputs in _blocks(function, count):
+        stream(target, function, trial, inputs, tally)
+        yield
+
+
 def add_judged(function: Function, attempt: Attempt, tally: Tally) -> None:
     inputs, results = (each.frame.values().view(np.uint32).ravel() for each in attempt.frames)
     grades = attempt.frames[-1].grades.ravel()
@@ -64,7 +71,7 @@ def add_judged(function: Function, attempt: Attempt, tally: Tally) -> None:
         tally.add_failures(grade, int(failed.sum()), inputs[failed], results[failed])
 
 
-def blocks(function: Function, count: int) -> Iterator[Array]:
+def _blocks(function: Function, count: int) -> Iterator[Array]:
     """About `count` inputs, spread evenly over all of them, with varying low bits."""
     if function.input_format != FP32:
         with np.errstate(invalid="ignore"):

@@ -17,7 +17,7 @@ from gpudiag.results import Binade, CaseResult, Evidence, Report, Sweep, TargetR
 from gpudiag.running.trial import DEFAULT_TIMEOUT, Attempt, Trial
 from gpudiag.session import Run
 from gpudiag.sweep.functions import Function
-from gpudiag.sweep.on_cpu import Interrupted, blocks, rejudge, stream, ulp_errors
+from gpudiag.sweep.on_cpu import Interrupted, rejudge, stream_sample, ulp_errors
 from gpudiag.sweep.on_gpu import GpuJudge, can_judge
 from gpudiag.sweep.tally import Tally
 from gpudiag.system import describe_system
@@ -110,9 +110,7 @@ def sweep_function(
                 on_gpu, note, tally = False, _UNRELIABLE, Tally()
         if not on_gpu:
             count = min(1 << request.sample_bits, function.input_count)
-            attempt = finish(
-                tally, (stream(target, function, trial, each, tally) for each in blocks(function, count)), count
-            )
+            attempt = finish(tally, stream_sample(target, function, trial, count, tally), count)
     except Interrupted as interruption:
         stopped = interruption.attempt
         return stopped.result, None if stopped.result.verdict == "skipped" else stopped.evidence()
@@ -126,7 +124,8 @@ def _agrees(function: Function, tally: Tally, attempt: Attempt) -> bool:
     """Whether the CPU finds the errors that the GPU reported, and a fault wherever it counted one."""
     claimed = tally.errors[tally.errors >= 0]
     found = ulp_errors(function, attempt)[: len(claimed)]
-    same_errors = np.isclose(claimed, found, rtol=1e-3, atol=1e-2) | (found < 0)
+    # Where the exact result is a hair from a power of two, the two references may see ULPs of different sizes.
+    same_errors = np.isclose(claimed, np.outer([1, 2, 0.5], found), rtol=1e-3, atol=1e-2).any(axis=0) | (found < 0)
     return bool(same_errors.all()) and (tally.counts[FAULT] > 0) == (attempt.result.verdict == "fault")
 
 
