@@ -28,8 +28,8 @@ class Library:
         return shipped_files() | dict(self.edits) if self.edits else shipped_files()
 
     def variants(self, snippet: str) -> list[str]:
-        paths = map(PurePosixPath, self.files())
-        return sorted(path.stem for path in paths if path.parent == PurePosixPath("snippets", snippet))
+        folder = f"snippets/{snippet}"
+        return sorted(PurePosixPath(path).stem for path in self.files() if path.rpartition("/")[0] == folder)
 
 
 SHIPPED = Library()
