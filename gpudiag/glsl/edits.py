@@ -54,6 +54,9 @@ class EditStore:
     def file(self, path: str) -> Path:
         return self._own_files.get(path, self.folder / path)
 
+    def saved_files(self) -> list[Path]:
+        return [self.file(path) for path in {*self._on_disk, *self._own_files}]
+
     def write(self, path: str, text: str) -> None:
         """Raises BadInput."""
         self._texts[path] = text

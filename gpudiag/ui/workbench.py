@@ -40,9 +40,10 @@ class Workbench(QWidget):
         self._make_actions()
         self._diagnose_button = button(self.diagnose, "Diagnose")
         self.case_bar = CaseBar(
-            bench, button(self.run, "Run"), self._diagnose_button, None, button(self.show_editor, "Edit shader")
+            bench, button(self.run, "Run", "primary"), self._diagnose_button, button(self.show_editor, "Edit shader")
         )
-        self.splitter = QSplitter(objectName="workbench", childrenCollapsible=False, handleWidth=10)
+        self.splitter = QSplitter(childrenCollapsible=False, handleWidth=10)
+        self.splitter.setObjectName("workbench")
         self.splitter.addWidget(self.inspector)
         self.splitter.addWidget(self.editor)
         self.splitter.setSizes([1000, 1000])
@@ -53,11 +54,7 @@ class Workbench(QWidget):
         bench.watch = self.watch_bar.watch
         bench.chosen.connect(self._show_choice)
         bench.finished.connect(self._show_run)
-        bench.state_changed.connect(
-            lambda: self.inspector.view.set_stale(
-                bench.stale and not (bench.running or self.editor.documents.pause.isActive())
-            )
-        )
+        bench.state_changed.connect(self._show_state)
         bench.other_finished.connect(self.inspector.show_other)
         self.inspector.other_wanted.connect(bench.fetch_other)
         self.editor.watch_wanted.connect(self._watch)
@@ -158,6 +155,12 @@ class Workbench(QWidget):
         experiment = bool(self.bench.project.path)
         self.diagnose.setEnabled(experiment)
         self._diagnose_button.setVisible(experiment)
+
+    def _show_state(self) -> None:
+        """The lanes do not dim for each key press, only once a run has failed to replace them."""
+        bench = self.bench
+        waiting = bench.running or self.editor.documents.pause.isActive()
+        self.inspector.view.set_stale(bench.good is not bench.latest or (bench.stale and not waiting))
 
     def _show_run(self, fresh: bool) -> None:
         """The last good result stays up through a run that gives no output."""

@@ -33,7 +33,8 @@ def problems_in(log: str, origins: Sequence[tuple[str, int]], refused: bool) -> 
     problems = []
     for entry in log.replace("\0", "").splitlines()[: 5 * _MOST]:
         match = next(filter(None, (each.match(entry.strip()[:1000]) for each in _FORMATS)), None)
-        if match and origins and not _NOISE.search(entry):
+        # Mesa lists the overloads that did not match as further errors, indented.
+        if match and origins and not _NOISE.search(entry) and not match["text"].startswith("   "):
             # An unexpected end is reported on the line after the last.
             path, line = origins[min(max(int(match["line"]), 1), len(origins)) - 1]
             text = match["text"].removeprefix("'' : ").strip()

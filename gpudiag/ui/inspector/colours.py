@@ -15,14 +15,14 @@ PADDING, PASSED, SAME, SUBNORMAL, MINUS_INF, PLUS_INF, NAN, QUIRK, FAILED, UNWRI
 _RAMP = ("#12306b", "#2f6fc0", "#7db4ec", "#d9ecff")
 COLOURS = {
     PADDING: "#8b8b8b",
-    PASSED: "#4f86b8",
+    PASSED: "#a9cdeb",
     SAME: "#c9c9c4",
-    SUBNORMAL: "#f7f3a1",
-    MINUS_INF: "#6b4a0c",
+    SUBNORMAL: "#f3f07a",
+    MINUS_INF: "#553608",
     PLUS_INF: "#ffb000",
-    NAN: "#e0443e",
+    NAN: "#ec5450",
     QUIRK: "#f5d45c",
-    FAILED: "#d9480f",
+    FAILED: "#c9491d",
     UNWRITTEN: "#000000",
 }
 NAMES = {
@@ -50,6 +50,7 @@ def _table() -> Array:
 
 RGB = _table()
 ARGB = (RGB @ np.array([1 << 16, 1 << 8, 1]) | 0xFF << 24).astype(np.uint32)
+ARGB[PADDING] &= 0x40FFFFFF  # faint, so that it recedes on a light and on a dark background
 NEEDS_DARK_TEXT = RGB @ np.array([0.299, 0.587, 0.114]) > 140
 
 

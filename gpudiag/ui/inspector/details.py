@@ -1,11 +1,13 @@
 """A frame's numbers as text: one texel in full, and the spread of its errors."""
 
+import math
+
 import numpy as np
 
 from gpudiag.layouts import Layout
 from gpudiag.numerics import Array
 from gpudiag.numerics.formats import FP16, FP32
-from gpudiag.running.summary import bits_text, elementwise_operands, number_text
+from gpudiag.running.summary import bits_text, number_text
 from gpudiag.ui.inspector.lanes import Lanes, blocks, lane_names
 
 ERROR_BINS = ("0", "≤½", "≤1", "≤2", "≤4", "≤16", "≤1k", ">1k", "NaN")
@@ -14,14 +16,14 @@ _BIN_TOPS = np.array([0, 0.5, 1, 2, 4, 16, 1000])
 
 def short_text(value: float, characters: int) -> str:
     """As many digits as fit, or nothing."""
-    if not np.isfinite(value):
-        return "NaN" if np.isnan(value) else "+Inf" if value > 0 else "-Inf"
+    if not math.isfinite(value):
+        return "NaN" if math.isnan(value) else "+Inf" if value > 0 else "-Inf"
     whole = [f"{value:.0f}"] if value == round(value) and abs(value) < 2**32 else []
-    rounded = (f"{value:.{digits}g}".replace("e+", "e").replace("e0", "e").replace("e-0", "e-") for digits in _DIGITS)
+    rounded = (
+        f"{value:.{digits}g}".replace("e+", "e").replace("e0", "e").replace("e-0", "e-")
+        for digits in range(min(7, characters), 0, -1)
+    )
     return next((text for text in (*whole, *rounded) if len(text) <= characters), "")
-
-
-_DIGITS = range(7, 0, -1)
 
 
 def fields_text(value: Array, layout: Layout) -> str:
@@ -38,7 +40,8 @@ def texel_rows(lanes: Lanes, position: int, other: tuple[str, Lanes] | None = No
     """For each lane of the texel, its text by column. Every row has every column."""
     layout = lanes.layout
     first = position - position % layout.grid.lanes
-    operands = elementwise_operands(lanes.frames, lanes.judged)
+    sources = (lanes.frames[at].frame for at in lanes.judged.frame.sources)
+    operands = {source.tensor: source for source in sources if _spreads(source.layout.shape, layout.shape)}
     judged = ["Expected", "Verdict", "ULPs", "Accepted"] if lanes.bounds else []
     inputs = [f"Input {name}" for name in operands]
     columns = ["Lane", "Coordinate", *inputs, "Value", *([f"On {other[0]}"] if other else []), *judged, "Hex", "Bits"]
@@ -52,12 +55,22 @@ def texel_rows(lanes: Lanes, position: int, other: tuple[str, Lanes] | None = No
         if element >= 0:
             coordinate = lanes.coordinate(element)
             row["Coordinate"] = str(list(coordinate))
-            for column, source in zip(inputs, (each.frame for each in operands.values()), strict=True):
+            for column, source in zip(inputs, operands.values(), strict=True):
                 stored = np.frombuffer(source.data, source.layout.dtype)
-                row[column] = _value_text(stored[source.layout.position(*coordinate)], source.layout)
+                shape = source.layout.shape
+                own = np.mod(coordinate[-len(shape) :], shape).tolist()
+                row[column] = _value_text(stored[source.layout.position(*own)], source.layout)
             row |= _judgement(lanes, element)
         rows.append({column: row.get(column, "") for column in columns})
     return rows
+
+
+def _spreads(shape: tuple[int, ...], over: tuple[int, ...]) -> bool:
+    """Whether a source has one element for each of the frame's, by numpy's broadcasting with no guess at the axes."""
+    fits = all(size in (1, full) for size, full in zip(shape[::-1], over[::-1], strict=False))
+    return fits and (
+        len(shape) == len(over) or shape == (1,) or (len(shape) < len(over) and len(set(over)) == len(over))
+    )
 
 
 def _value_text(value: Array, layout: Layout) -> str:
@@ -80,9 +93,13 @@ def _judgement(lanes: Lanes, element: int) -> dict[str, str]:
     return {
         "Expected": number_text(float(bounds.ideal), layout),
         "Verdict": lanes.verdicts[part.grade],
-        "ULPs": f"{part.ulp_errors()[0]:.3g}" if comparable else "",
+        "ULPs": _ulps_text(part.ulp_errors()[0]) if comparable else "",
         "Accepted": relied_on if relied_on == allowed else f"{relied_on} (allowed: {allowed})",
     }
+
+
+def _ulps_text(ulps: float) -> str:
+    return f"{ulps:,.0f}" if 100 <= ulps < 1e9 else f"{ulps:.3g}"
 
 
 def error_counts(lanes: Lanes) -> list[int]:

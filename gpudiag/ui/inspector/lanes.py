@@ -1,5 +1,6 @@
 """One frame, addressed by element (its flat index in the tensor) and by position (texel * lanes + lane)."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -55,7 +56,12 @@ class Lanes:
 
     @cached_property
     def values(self) -> Array:
-        return self.judged.frame.values().reshape(-1)
+        if isinstance(self.layout, Dense):
+            return self.layout.gather(self.stored).reshape(-1)
+        values, owners = np.empty(math.prod(self.layout.shape) + 1, self.layout.dtype), self.owners.reshape(-1)
+        for block in blocks(owners.size):
+            values[owners[block]] = self.stored[block]
+        return values[:-1]  # padding went to the spare place at -1
 
     @cached_property
     def owners(self) -> Array:
@@ -76,13 +82,18 @@ class Lanes:
     @cached_property
     def lane_grades(self) -> Array:
         """As (row, column, lane)."""
-        if self.failures.size:
-            return self.layout.scatter(self.judged.grades, 0)
-        return np.zeros(self.owners.shape, np.uint8)
+        return self.scatter(self.grades, 0) if self.failures.size else np.zeros(self.owners.shape, np.uint8)
 
     @cached_property
     def failures_per_lane(self) -> list[int]:
         return [int(np.count_nonzero(self.lane_grades[..., lane])) for lane in range(self.layout.grid.lanes)]
+
+    def scatter(self, codes: Array, padding: int) -> Array:
+        """As the layout's own, which would work out every position once more."""
+        if isinstance(self.layout, Dense):
+            return self.layout.scatter(codes, padding)
+        padded, owners = np.append(codes, np.uint8(padding)), self.owners.reshape(-1)
+        return np.concatenate([padded.take(owners[block]) for block in blocks(owners.size)]).reshape(self.owners.shape)
 
     def part(self, elements: slice | Array) -> Judged:
         """Some elements as a frame of their own, so that looking at a few never costs a pass over all."""

@@ -28,14 +28,13 @@ class Shading:
     codes: Array  # by element
     numbers: Callable[[slice | Array], Array]  # of some elements
     scale: Scale | None
+    specials: frozenset[int]  # the codes off the ramp that occur
 
     def legend(self) -> dict[int, str]:
-        if self.mode != "verdict":
-            left_out = (colours.SAME,) if self.mode != "difference" else (colours.SUBNORMAL, colours.UNWRITTEN)
-            return {code: name for code, name in colours.NAMES.items() if code not in left_out}
+        """Names by code."""
         verdicts = {verdict: int(code) for verdict, code in zip(self.lanes.verdicts, _BY_GRADE, strict=True)}
-        others = {code: colours.NAMES[code] for code in (colours.UNWRITTEN, colours.PADDING)}
-        return {code: verdict for verdict, code in verdicts.items()} | others
+        graded = {code: verdict for verdict, code in verdicts.items()} if self.mode == "verdict" else {}
+        return graded | {code: name for code, name in colours.NAMES.items() if code in self.specials}
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +84,7 @@ def shade(lanes: Lanes, mode: Mode, other: Lanes | None = None) -> Shading:
     scale = _scale(lanes, mode, numbers)
     tiny = (FP16 if layout.element == "f16" else FP32).tiny if mode in ("actual", "expected") else 0.0
     codes = np.empty(lanes.values.size, np.uint8)
+    specials = {colours.PADDING} if layout.grid.size > codes.size else set()
     for block in blocks(codes.size):
         bits = lanes.values[block].view(layout.bits_dtype)
         if scale:
@@ -100,7 +100,9 @@ def shade(lanes: Lanes, mode: Mode, other: Lanes | None = None) -> Shading:
             # A right answer may happen to have the poison's bits.
             wrong = lanes.grades[block] > 0 if lanes.bounds else True
             codes[block][(bits == layout.poison) & wrong] = colours.UNWRITTEN
-    return Shading(lanes, mode, codes, numbers, scale)
+        highest = int(codes[block].max())
+        specials |= {code for code in colours.NAMES.keys() - specials if code <= highest and code in codes[block]}
+    return Shading(lanes, mode, codes, numbers, scale, frozenset(specials))
 
 
 def _numbers(lanes: Lanes, mode: Mode, other: Lanes | None) -> Callable[[slice | Array], Array]:
@@ -129,12 +131,12 @@ def _scale(lanes: Lanes, mode: Mode, numbers: Callable[[slice | Array], Array]) 
         return Scale.fitting(lanes.values[lanes.values.view(lanes.layout.bits_dtype) != lanes.layout.poison])
     parts = (np.abs(numbers(block)) for block in blocks(lanes.values.size))
     most = max(float(part[np.isfinite(part)].max(initial=0)) for part in parts)
-    return Scale(0, max(most, 1), 0.5) if mode == "ulps" else Scale(-most, most, most / 1000)
+    return Scale(0, max(most, 1), 0.5) if mode == "ulps" else Scale(-(most or 1), most or 1, most / 1000)
 
 
 def as_lanes(shading: Shading) -> Picture:
     lanes = shading.lanes
-    codes = lanes.layout.scatter(shading.codes.reshape(lanes.layout.shape), colours.PADDING)
+    codes = lanes.scatter(shading.codes, colours.PADDING)
     planes = [
         Plane(name, _levels(codes[..., lane]), lanes.owners[..., lane], lanes.lane_grades[..., lane], failures)
         for lane, (name, failures) in enumerate(zip(lane_names(lanes.layout), lanes.failures_per_lane, strict=True))

@@ -22,6 +22,7 @@ from gpudiag.ui.editor.watch import Watch
 from gpudiag.ui.inspector.widgets.background import Background
 
 _NO_TARGET = "No GPU target is open on this machine, so nothing can be run."
+_ASK_FIRST = "An experiment's shaders run only when you ask. Read them, then press Run."
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ class Bench(QObject):
         # Off for a stranger's shaders and after a lost device, until the user presses Run.
         self.automatic = True
         self._fresh = True
+        self._asked: Project | None = None
         self._experiments: dict[str, Project] = {}
         self.background = Background(self)
         self.background.failed.connect(self._failed)
@@ -99,6 +101,10 @@ class Bench(QObject):
             result = self.origin.result(case_id) if self.origin and own and own.job == evidence.job else None
             if not result:
                 self.inputs = {each.tensor: each.values() for each in evidence.frames if each.role == "input"}
+            elif evidence.kept_texels:
+                self.notice = (
+                    f"Only the worst {len(evidence.kept_texels)} texels were kept, packed together. Run shows them all."
+                )
             self._finish(from_evidence(evidence, result, report.info if report else None))
         elif case and here and self.automatic:
             self.run()
@@ -112,20 +118,18 @@ class Bench(QObject):
 
     def open_experiment(self, path: Path, own: bool) -> None:
         """`own` is for one that the user has just made, which is run at once."""
-
-        def opened(project: Project) -> None:
-            case = project.cases[0]
-            self._experiments[case.check.name], self.origin = project, None
-            self._begin(project, case, case.id, self.target_id)
-            if own:
-                self.run()
-            else:
-                self.tell("An experiment's shaders run only when you ask. Read them, then press Run.")
-
         try:
-            opened(experiment_project(path))
+            project = experiment_project(path)
         except (BadInput, OSError) as problem:
             self.tell(str(problem))
+            return
+        case = project.cases[0]
+        self._experiments[case.check.name], self.origin = project, None
+        self._begin(project, case, case.id, self.target_id)
+        if own:
+            self.run()
+        else:
+            self.tell(_ASK_FIRST)
 
     def reload_experiment(self) -> None:
         """After its manifest has changed. With a mistake in it, the earlier one stays."""
@@ -148,7 +152,8 @@ class Bench(QObject):
         self.project, self.case, self.case_id = project, case, case_id
         self.target_id = target_id if target_id in self.targets() else next(iter(self.targets()), "")
         self.inputs, self.latest, self.good, self.notice = {}, None, None, ""
-        self.running, self.outdated, self._fresh, self.automatic = False, False, True, not project.path
+        self.running, self.outdated, self._fresh = False, False, True
+        self.automatic = not project.path or project is self._asked
         problems = project.store.reload()[1]
         self.chosen.emit()
         self.finished.emit(True)
@@ -207,6 +212,8 @@ class Bench(QObject):
         self.touch()
         if self.automatic and self.case:
             self.run()
+        elif self.case and not self.notice:
+            self.tell(_ASK_FIRST)
 
     def run(self) -> None:
         target, origin = self.target, self.origin
@@ -223,6 +230,7 @@ class Bench(QObject):
         else:
             return
         self.automatic = self.running = True
+        self._asked = self.project if self.project.path else self._asked
         self.tell("")
 
     def _finish(self, snapshot: Snapshot) -> None:

@@ -46,7 +46,7 @@ class CaseBar(QWidget):
         self._listed: Project | None = None
         self._check: Check | None = None
         self.axis_boxes: dict[str, QComboBox] = {}
-        self.check_box = choice("Case", "Pick a check, or type part of a case's id", 22)
+        self.check_box = choice("Case", "Pick a check, or type part of a case's id", 18)
         self.check_box.setEditable(True)
         self.check_box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self._ids = QStringListModel(self)
@@ -62,23 +62,18 @@ class CaseBar(QWidget):
         completer.activated.connect(self._pick, Qt.ConnectionType.QueuedConnection)
         line.returnPressed.connect(lambda: self._pick(line.text()))
         self.check_box.textActivated.connect(self._pick)
-        self.target_box = choice("Target", "The GPU and API that run the case", 16)
+        self.target_box = choice("Target", "The GPU and API that run the case", 12)
         self.target_box.activated.connect(lambda: bench.choose_target(self.target_box.currentData()))
-        self._axes = QWidget()
-        self._flow = Flow(self._axes, gap=10)
+        self._flow = Flow(gap=10)
+        self._flow.addWidget(group("Case", self.check_box))
+        self._flow.addWidget(group("Target", self.target_box))
         self.badge, self.verdict, self.summary = VerdictBadge(18), label(role="strong", wrap=False), _Line()
         self.state = label(role="warning", wrap=False)
         self.source = label(role="muted", wrap=False)
         self.banner = Banner("Message")
-        top = row(
-            group("Case", self.check_box, spacing=6),
-            6,
-            group("Target", self.target_box, spacing=6),
-            *buttons,
-            spacing=6,
-        )
-        status = row(self.badge, self.verdict, self.summary, self.state, self.source, spacing=6)
-        self.setLayout(column(top, self._axes, status, self.banner, spacing=6))
+
+        status = row(self.badge, self.verdict, self.summary, self.state, self.source, 4, *buttons, spacing=6)
+        self.setLayout(column(self._flow, status, self.banner, spacing=6))
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         bench.chosen.connect(self.show_choice)
         bench.state_changed.connect(self._show_state)
@@ -100,6 +95,7 @@ class CaseBar(QWidget):
         self.check_box.setEditText(name if case else bench.case_id)
         self.check_box.setToolTip(tooltip(f"{bench.case_id}\n\nPick a check, or type part of a case's id.".strip()))
         targets = {key: f"{key}: {target.info.renderer}" for key, target in bench.targets().items()}
+        self.target_box.setToolTip(tooltip(targets.get(bench.target_id, "The GPU and API that run the case")))
         refill(self.target_box, targets or {"": "none open"}, bench.target_id)
         self.target_box.setEnabled(bool(targets))
         if self._check is not (case and case.check):
@@ -111,7 +107,7 @@ class CaseBar(QWidget):
 
     def _make_axes(self, check: Check | None) -> None:
         self._check, self.axis_boxes = check, {}
-        self._flow.clear()
+        self._flow.clear(keeping=2)
         axes = check.axes if check else {}
         for name in sorted(axes, key=lambda each: (list(_ROLES).index(axes[each].role), each)):
             box = self.axis_boxes[name] = choice(name, _ROLES[axes[name].role])
@@ -121,7 +117,6 @@ class CaseBar(QWidget):
                 box.setCompleter(None)  # type: ignore[arg-type]
                 box.setToolTip("Pick a shape, or type another and press Enter")
             self._flow.addWidget(group(name, box))
-        self._axes.setVisible(bool(axes))
 
     def _set_axis(self, name: str, value: str) -> None:
         if case := self._bench.case:

@@ -41,9 +41,8 @@ def glsl_document(text: str, parent: QWidget) -> QTextDocument:
 
 
 def replace_text(document: QTextDocument, text: str) -> None:
-    """As one step that can be undone. Cursors outside the part that differs stay where they are."""
-    old, new = (each.encode("utf-16-le") for each in (document.toPlainText(), text))
-    if old == new:
+    """As one step that can be undone. Cursors before the first line that differs stay where they are."""
+    if document.toPlainText() == text:
         return
     old_lines, new_lines = document.toPlainText().splitlines(True), text.splitlines(True)
     head = next((at for at, pair in enumerate(zip(old_lines, new_lines, strict=False)) if pair[0] != pair[1]), 0)
@@ -98,7 +97,7 @@ class CodeEdit(QPlainTextEdit):
         self._mark()
 
     def marked_lines(self) -> list[int]:
-        return [cursor.blockNumber() + 1 for cursor, _ in self._problems]
+        return sorted(line + 1 for line in self._line_tones())
 
     def show_watch(self, selection: QTextCursor | None) -> None:
         self._watched = selection
@@ -107,6 +106,10 @@ class CodeEdit(QPlainTextEdit):
     def go_to_line(self, line: int) -> None:
         self.setTextCursor(QTextCursor(self.document().findBlockByNumber(min(max(line, 1), self.blockCount()) - 1)))
         self.centerCursor()
+
+    def _line_tones(self) -> dict[int, str]:
+        """Errors come first in the list, and win."""
+        return {cursor.blockNumber(): "bad" if each.is_error else "warning" for cursor, each in self._problems[::-1]}
 
     def _mark(self) -> None:
         def mark(cursor: QTextCursor, name: str, alpha: int, whole_line: bool = True) -> QTextEdit.ExtraSelection:
@@ -117,7 +120,10 @@ class CodeEdit(QPlainTextEdit):
             return selection
 
         marks = [] if self.isReadOnly() else [mark(QTextCursor(self.textCursor().block()), "muted", 18)]
-        marks += [mark(cursor, "bad" if problem.is_error else "warning", 45) for cursor, problem in self._problems]
+        marks += [
+            mark(QTextCursor(self.document().findBlockByNumber(at)), name, 40)
+            for at, name in self._line_tones().items()
+        ]
         if self._watched and self._watched.document() is self.document():
             marks.append(mark(self._watched, "warning", 80, whole_line=False))
         self.setExtraSelections(marks)
@@ -143,7 +149,7 @@ class CodeEdit(QPlainTextEdit):
             block = block.next()
 
     def paint_gutter(self, painter: QPainter, area: QRect) -> None:
-        marks = {cursor.blockNumber(): "bad" if each.is_error else "warning" for cursor, each in self._problems[::-1]}
+        marks = self._line_tones()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(self.document().defaultFont())
         for block, place in self._visible_blocks():

@@ -103,7 +103,7 @@ class Documents(QObject):
     def _watch(self) -> None:
         """A file that is saved by replacing it drops out of the watch, so folders are watched too."""
         folder = self.store.folder
-        files = [file for file in map(self.store.file, self.store.paths()) if file.is_file()] if folder.is_dir() else []
+        files = [file for file in self.store.saved_files() if file.is_file()]
         folders = {parent for file in files for parent in file.parents if parent.is_relative_to(folder)}
         wanted = {str(each) for each in (*files, *folders, *[folder] * folder.is_dir())}
         watched = {*self._watcher.files(), *self._watcher.directories()}

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import Qt, QUrl, Signal
+from PySide6.QtCore import QSize, Qt, QUrl, Signal
 from PySide6.QtGui import QAction, QDesktopServices, QTextCursor
-from PySide6.QtWidgets import QInputDialog, QListWidget, QMessageBox, QPlainTextEdit, QTabWidget, QWidget
+from PySide6.QtWidgets import QInputDialog, QListWidget, QMessageBox, QPlainTextEdit, QSizePolicy, QTabWidget, QWidget
 
 from gpudiag.glsl.edits import variant_of
 from gpudiag.ui import theme
@@ -53,6 +53,7 @@ class Editor(QWidget):
 
     def _make_parts(self) -> None:
         self.file_box = choice("File", "This case's files come first", 14)
+        self.file_box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.file_box.activated.connect(lambda: self._file_picked(self.file_box.currentData()))
         self.hint = Banner("Editor message")
         self.code, self.assembled = CodeEdit("Shader source"), CodeEdit("Assembled source")
@@ -88,6 +89,7 @@ class Editor(QWidget):
         self.problem_list = styled(QListWidget(), "panel", "Compiler messages")
         self.problem_list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.problem_list.setWordWrap(True)
+        self.problem_list.setIconSize(QSize(14, 14))
         self.problem_list.itemClicked.connect(self._go_to_problem)
         self.problem_list.itemActivated.connect(self._go_to_problem)
         self.problem_list.hide()
@@ -248,8 +250,8 @@ class Editor(QWidget):
         if self._bench.project.manifest in paths:
             self._bench.reload_experiment()
         else:
-            self._bench.chosen.emit()  # there may be a new variant
             self._bench.changed()
+            self._bench.chosen.emit()  # there may be a new variant
         self._show_file()
 
     def _find(self, replacing: bool) -> None:
@@ -264,7 +266,7 @@ class Editor(QWidget):
         if self.tabs.currentIndex() != SOURCE or not selection.selectedText().strip():
             self.hint.say("Select an expression in the source, then press Watch.")
             return
-        self.code.moveCursor(QTextCursor.MoveOperation.NoMove)
+        self.code.moveCursor(QTextCursor.MoveOperation.NoMove)  # drops the selection, which would hide the mark
         self.watch_wanted.emit(self.path, selection)
 
     def _revert(self) -> None:

@@ -93,7 +93,7 @@ class InputsPage(QWidget):
         self.table.setModel(self.model)
         self.table.setFont(small_mono_font(0.5))
         self.table.setTabKeyNavigation(False)
-        self.table.horizontalHeader().setDefaultSectionSize(self.table.fontMetrics().horizontalAdvance("0") * 13)
+        self.table.horizontalHeader().setDefaultSectionSize(self.table.fontMetrics().horizontalAdvance("0") * 16)
         self.table.verticalHeader().setDefaultSectionSize(self.table.fontMetrics().height() + 6)
         tools = group(self.tensor_box, self.fill, button(self.reset_action))
         self.setLayout(column(4, tools, self.banner, self.table, spacing=4))

@@ -22,13 +22,13 @@ class Bars(QWidget):
         self.setToolTip(tip)
         self.setMinimumSize(270, 90)
         self._height = math.log1p if logarithmic else float
-        self._code = colours.PASSED
+        self._colour = QColor()
         self._instead = ""
         self.counts: Mapping[str, int] = {}
 
-    def show_counts(self, counts: Mapping[str, int], code: int = colours.PASSED, instead: str = "") -> None:
+    def show_counts(self, counts: Mapping[str, int], code: int = colours.RAMP_STEPS // 3, instead: str = "") -> None:
         """`instead` stands in for an empty chart."""
-        self.counts, self._code, self._instead = counts, code, instead
+        self.counts, self._colour, self._instead = counts, QColor(int(colours.ARGB[code])), instead
         self.setAccessibleDescription(", ".join(f"{label}: {count}" for label, count in counts.items()))
         self.update()
 
@@ -54,7 +54,7 @@ class Bars(QWidget):
                 left = area.left() + index * width
                 height = max(2 * bool(count), self._height(count) / tallest * (area.height() - 3 * line - 2))
                 bar = QRectF(left + width * 0.15, floor - height, width * 0.7, height)
-                painter.fillRect(bar, QColor(colours.COLOURS[self._code]))
+                painter.fillRect(bar, self._colour)
                 painter.setPen(self.palette().text().color() if count else tone("muted"))
                 painter.drawText(QRectF(left - 9, floor + 1, width + 18, line), centred, label)
                 painter.drawText(QRectF(left - 9, bar.top() - line, width + 18, line), centred, _brief(count))

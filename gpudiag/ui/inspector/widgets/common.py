@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import QPoint, QRect, QSize, Qt
 from PySide6.QtGui import QAction, QColor, QFont, QKeySequence, QPainter, QPaintEvent
-from PySide6.QtWidgets import QComboBox, QLabel, QLayout, QLayoutItem, QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QComboBox, QLabel, QLayout, QLayoutItem, QMenu, QPushButton, QSizePolicy, QWidget
 
 from gpudiag.results import WORST_FIRST
 from gpudiag.ui import theme, widgets
@@ -34,19 +34,23 @@ def command(owner: QWidget, text: str, slot: Callable[[], object], keys: str = "
     return action
 
 
-def button(action: QAction, text: str = "") -> QToolButton:
-    made = QToolButton()
-    made.setAccessibleName(action.iconText())
-    action.setIconText(text or action.iconText())
-    made.setDefaultAction(action)
+def button(action: QAction, text: str = "", role: str = "") -> QPushButton:
+    made = widgets.styled(QPushButton(text or action.iconText()), role, action.iconText())
+    made.setToolTip(action.toolTip())
+    made.setCheckable(action.isCheckable())
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click leaves the cursor in the text
+    made.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+    made.setEnabled(action.isEnabled())
+    made.clicked.connect(action.trigger)
+    action.enabledChanged.connect(made.setEnabled)
+    action.toggled.connect(made.setChecked)
     return made
 
 
-def menu_button(text: str, actions: Iterable[QAction]) -> QToolButton:
-    made = QToolButton()
-    made.setText(f"{text}  ")
-    made.setAccessibleName(text)
-    made.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+def menu_button(text: str, actions: Iterable[QAction]) -> QPushButton:
+    made = widgets.styled(QPushButton(text), "", text)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
     menu = QMenu(made)
     menu.addActions(list(actions))
     made.setMenu(menu)
@@ -128,8 +132,8 @@ class Flow(QLayout):
     def takeAt(self, index: int) -> QLayoutItem | None:
         return self._items.pop(index) if 0 <= index < len(self._items) else None
 
-    def clear(self) -> None:
-        while item := self.takeAt(0):
+    def clear(self, keeping: int = 0) -> None:
+        while item := self.takeAt(keeping):
             if widget := item.widget():
                 widget.hide()
                 widget.deleteLater()

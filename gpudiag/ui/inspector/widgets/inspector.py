@@ -24,7 +24,7 @@ from gpudiag.running.summary import worst_first
 from gpudiag.ui.inspector import colours, export
 from gpudiag.ui.inspector.details import ERROR_BINS, error_counts, texel_rows
 from gpudiag.ui.inspector.lanes import Lanes, lane_names
-from gpudiag.ui.inspector.picture import Mode, Picture, as_lanes, as_tensor, shade
+from gpudiag.ui.inspector.picture import Picture, as_lanes, as_tensor, shade
 from gpudiag.ui.inspector.widgets import common
 from gpudiag.ui.inspector.widgets.background import Background
 from gpudiag.ui.inspector.widgets.bars import Bars
@@ -32,9 +32,11 @@ from gpudiag.ui.inspector.widgets.common import Banner, Flow, button, choice, co
 from gpudiag.ui.inspector.widgets.legend import Legend
 from gpudiag.ui.inspector.widgets.plane_view import PlaneView
 from gpudiag.ui.inspector.widgets.texel_table import TexelTable
+from gpudiag.ui.tasks import in_background
 from gpudiag.ui.widgets import label
+from gpudiag.wording import counted
 
-_MODES: dict[Mode, str] = {"actual": "Actual", "expected": "Expected", "ulps": "ULP error", "verdict": "Verdict"}
+_MODES = {"actual": "Actual", "expected": "Expected", "ulps": "ULP error", "verdict": "Verdict"}
 _VERSUS = "versus "
 _QUICK_BYTES = 1 << 19  # up to here, drawing at once is quicker than a trip through another thread
 _WIDE = 980  # pixels, from which the charts stand beside the planes
@@ -54,6 +56,7 @@ class Inspector(QWidget):
         self._other: tuple[str, Sequence[Judged]] | None = None
         self._other_lanes: tuple[str, Lanes] | None = None
         self._sliders: list[QSlider] = []
+        self._mode = "actual"  # as the user wants it, even while a frame with no expected values shows
         self._seek_failure = False
         self.background = Background(self)
         self._make_parts()
@@ -62,12 +65,12 @@ class Inspector(QWidget):
         self.show_frames([], placeholder="Pick a case to see its tensors.")
 
     def _make_parts(self) -> None:
-        self.frame_box = choice("Tensor", "An input, what a pass wrote, or the final output", 11)
-        self.mode_box = choice("Colour by", "What the cells show", 8)
+        self.frame_box = choice("Tensor", "An input, what a pass wrote, or the final output", 10)
+        self.mode_box = choice("Colour by", "What the cells show. Versus is the difference from another target.", 8)
         self.form_box = choice("Arrangement", "As the GPU stores it, a plane for each lane, or unpacked as the tensor")
         refill(self.form_box, {"lanes": "Lanes", "tensor": "Tensor"}, "lanes")
         self.frame_box.activated.connect(lambda: self.show_frame(self.frame_box.currentIndex()))
-        self.mode_box.activated.connect(self._draw)
+        self.mode_box.activated.connect(self._mode_picked)
         self.form_box.activated.connect(self._draw)
         self.go_to = QLineEdit(placeholderText="Go to…")
         self.go_to.setAccessibleName("Go to a coordinate")
@@ -85,6 +88,7 @@ class Inspector(QWidget):
         self.error_bars = Bars(
             "Error in ULPs", "Heights are logarithmic. NaN counts wrong values where a side is NaN or infinite.", True
         )
+        self.kind = label(role="muted", wrap=False)
         self.place = label(role="muted", wrap=False)
         self.place.setAccessibleName("Picked failure")
 
@@ -116,8 +120,9 @@ class Inspector(QWidget):
     def _lay_out(self) -> None:
         tools = Flow(gap=10)
         tools.addWidget(group(self.frame_box, self.mode_box, self.form_box))
-        tools.addWidget(group(button(self._fit), button(self._values, "Values"), self.go_to))
-        tools.addWidget(common.menu_button("Export", [self.copy, *self._exports]))
+        export_button = common.menu_button("Export", [self.copy, *self._exports])
+        tools.addWidget(group(button(self._fit), button(self._values, "Values"), export_button))
+        tools.addWidget(self.kind)
         self._axes = QWidget()
         self._axes_flow = Flow(self._axes)
         self._charts = QWidget()
@@ -128,9 +133,10 @@ class Inspector(QWidget):
         self.tabs = QTabWidget()
         self.tabs.setAccessibleName("Details")
         self.tabs.setDocumentMode(True)
+        self.tabs.tabBar().setDrawBase(False)
         self.tabs.addTab(self.table, "Texel")
         self.tabs.addTab(self._charts, "Charts")
-        steps = group(self.place, button(self.previous_failure, "Previous"), button(self.next_failure, "Next"))
+        steps = group(self.place, button(self.previous_failure, "◀"), button(self.next_failure, "▶"), self.go_to)
         self.tabs.setCornerWidget(steps)
         self._middle = QHBoxLayout()
         self._middle.addWidget(self.view, 1)
@@ -146,6 +152,7 @@ class Inspector(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         wide, in_tab = self.width() >= _WIDE, self.tabs.count() > 1
+        self.kind.setVisible(wide)
         if wide and in_tab:
             self.tabs.removeTab(1)
             self._charts_layout.setDirection(QBoxLayout.Direction.TopToBottom)
@@ -181,7 +188,8 @@ class Inspector(QWidget):
             index = titles.index(kept) if kept in titles else first_wrong
         refill(self.frame_box, {str(at): _frame_text(each) for at, each in enumerate(frames)}, str(index))
         self._seek_failure = fresh
-        self._fill_modes(None if kept else "verdict" if any(grades) else "actual")
+        if fresh:
+            self._mode = "verdict" if any(grades) else "actual"
         self.show_frame(index)
 
     def show_frame(self, index: int) -> None:
@@ -191,7 +199,6 @@ class Inspector(QWidget):
 
     def offer_others(self, targets: Sequence[str]) -> None:
         self._other_targets = targets
-        self._fill_modes()
 
     def show_other(self, target: str, frames: Sequence[Judged], problem: str = "") -> None:
         self._other = target, frames
@@ -199,14 +206,20 @@ class Inspector(QWidget):
         if problem:
             self.banner.say(problem, "quirk")
 
-    def _fill_modes(self, mode: str | None = None) -> None:
-        versus = {f"{_VERSUS}{target}": f"Difference from {target}" for target in self._other_targets}
-        refill(self.mode_box, {**{str(k): v for k, v in _MODES.items()}, **versus}, mode or self.mode_box.currentData())
+    def _fill_modes(self, lanes: Lanes) -> None:
+        modes = {mode: text for mode, text in _MODES.items() if lanes.judged.bounds or mode == "actual"}
+        versus = {f"{_VERSUS}{target}": f"Versus {target}" for target in self._other_targets}
+        refill(self.mode_box, modes | versus, self._mode)
+
+    def _mode_picked(self) -> None:
+        self._mode = self.mode_box.currentData()
+        self._draw()
 
     def _draw(self) -> None:
         if not (lanes := self.lanes):
             return
         self.banner.say("")
+        self._fill_modes(lanes)
         mode, self._other_lanes = self.mode_box.currentData(), None
         if mode.startswith(_VERSUS):
             self._other_lanes, mode = self._counterpart(lanes, mode.removeprefix(_VERSUS)), "difference"
@@ -280,8 +293,13 @@ class Inspector(QWidget):
         if not lanes:
             self.table.show_rows([])
             self.place.clear()
+            self.kind.clear()
             self._axes.hide()
             return
+        layout, grid = lanes.layout, lanes.layout.grid
+        self.kind.setText(
+            f"{layout.element} tensor {list(layout.shape)} in {grid.width} \N{MULTIPLICATION SIGN} {grid.rows} texels"
+        )
         if self._seek_failure or not before or before.layout != lanes.layout:
             self.position = self._opening_position(lanes, before)
         self._seek_failure = False
@@ -362,7 +380,7 @@ class Inspector(QWidget):
         elif self.lanes:
             write = partial(export.write_npy if suffix == ".npy" else export.write_csv, self.lanes, path)
             self.banner.say(f"Writing {path}…")
-            self.background.start(str(path), write, lambda _: self.banner.say(f"Saved {path}"))
+            in_background(self, write, lambda _: self.banner.say(f"Saved {path}"), self.background.failed.emit)
 
 
 def _frame_text(judged: Judged) -> str:
@@ -372,8 +390,7 @@ def _frame_text(judged: Judged) -> str:
 
 
 def _failure_text(lanes: Lanes, element: int) -> str:
-    count, layout = lanes.failures.size, lanes.layout
-    kind = f"{layout.element} {list(layout.shape)}"
+    count = lanes.failures.size
     if element >= 0 and lanes.grades[element]:
-        return f"{kind}  ·  failure {int(lanes.failures.searchsorted(element)) + 1:,} of {count:,} "
-    return f"{kind}  ·  {count:,} wrong " if count else f"{kind} "
+        return f"Failure {int(lanes.failures.searchsorted(element)) + 1:,} of {count:,} "
+    return f"{counted(count, 'failure')} " if count else ""

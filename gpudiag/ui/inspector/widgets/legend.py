@@ -36,7 +36,7 @@ class _Entry(QWidget):
             painter.setPen(tone("muted"))
             if self._codes:
                 pixels = colours.ARGB[self._codes.start : self._codes.stop]
-                painter.drawImage(swatch, QImage(pixels.data, len(pixels), 1, QImage.Format.Format_RGB32))
+                painter.drawImage(swatch, QImage(pixels.data, len(pixels), 1, QImage.Format.Format_ARGB32))
                 painter.drawRect(swatch)
             else:
                 painter.setBrush(QColor("white"))
@@ -49,7 +49,8 @@ class Legend(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setAccessibleName("Legend")
-        self._flow = Flow(self, gap=10)
+        self._flow = Flow(self, gap=12)
+        self.setMinimumHeight(self.fontMetrics().height())
         self.entries: list[tuple[str, range, str]] = []
 
     def explain(self, shading: Shading | None) -> None:

@@ -10,10 +10,11 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPen, 
 from gpudiag.ui.inspector import colours
 from gpudiag.ui.inspector.details import short_text
 from gpudiag.ui.inspector.picture import Plane, Shading
+from gpudiag.ui.inspector.widgets.common import tone
 
 _LEAST_FOR_LINES = 9  # pixels a cell
-_LEAST_CHARACTERS = 4
-_WORDS = {colours.PADDING: ("padding", "pad"), colours.UNWRITTEN: ("unwritten", "none"), colours.SAME: ("=",)}
+_LEAST_CHARACTERS = 3
+_WORDS = {colours.PADDING: ("padding", "pad"), colours.UNWRITTEN: ("unwritten", "none", "-"), colours.SAME: ("=",)}
 
 
 class PlaneItem(pg.GraphicsObject):  # type: ignore[misc]
@@ -61,8 +62,10 @@ class PlaneItem(pg.GraphicsObject):  # type: ignore[misc]
                 _paint_failures(painter, to_screen, plane, rows, columns)
         metrics = QFontMetricsF(self._font)
         characters = int((cell.width() - 3) / metrics.horizontalAdvance("0"))
-        if characters >= _LEAST_CHARACTERS and cell.height() >= metrics.ascent() + 2:
-            self._paint_texts(painter, to_screen, rows, columns, characters)
+        if characters >= _LEAST_CHARACTERS and cell.height() >= metrics.capHeight() + 3:
+            self._paint_texts(
+                painter, to_screen, rows, columns, min(characters, 5) if shading.mode == "ulps" else characters
+            )
         if self._picked:
             _paint_marker(painter, to_screen, *self._picked)
 
@@ -77,7 +80,8 @@ class PlaneItem(pg.GraphicsObject):  # type: ignore[misc]
             row, column = rows[at // len(columns)], columns[at % len(columns)]
             text = next(w for w in _WORDS[code] if len(w) <= room) if code in _WORDS else short_text(number, room)
             self.texts[row, column] = text = text or "…"
-            painter.setPen(Qt.GlobalColor.black if colours.NEEDS_DARK_TEXT[code] else Qt.GlobalColor.white)
+            ink = Qt.GlobalColor.black if colours.NEEDS_DARK_TEXT[code] else Qt.GlobalColor.white
+            painter.setPen(tone("muted") if code == colours.PADDING else ink)
             painter.drawText(to_screen.mapRect(QRectF(column, row, 1, 1)), Qt.AlignmentFlag.AlignCenter, text)
 
 
@@ -86,7 +90,7 @@ def _paint_codes(painter: QPainter, plane: Plane, rows: range, columns: range, c
     top, left, step = rows.start >> level, columns.start >> level, 1 << level
     pixels = colours.ARGB.take(plane.levels[level][top : -(-rows.stop // step), left : -(-columns.stop // step)])
     height, width = pixels.shape
-    image = QImage(pixels.data, width, height, 4 * width, QImage.Format.Format_RGB32)
+    image = QImage(pixels.data, width, height, 4 * width, QImage.Format.Format_ARGB32)
     place = painter.transform().mapRect(QRectF(left * step, top * step, width * step, height * step))
     painter.save()
     painter.resetTransform()
@@ -115,7 +119,7 @@ def _paint_failures(painter: QPainter, to_screen: QTransform, plane: Plane, rows
 
 def _paint_marker(painter: QPainter, to_screen: QTransform, row: int, column: int, strong: bool) -> None:
     cell = to_screen.mapRect(QRectF(column, row, 1, 1))
-    wider, taller = max(0, 9 - cell.width()) / 2, max(0, 9 - cell.height()) / 2
+    wider, taller = max(-2, 9 - cell.width()) / 2, max(-2, 9 - cell.height()) / 2
     painter.setBrush(Qt.BrushStyle.NoBrush)
     for colour, width in (("black", 4), ("white", 2)) if strong else (("black", 2), ("white", 1)):
         painter.setPen(QPen(QColor(colour), width, j=Qt.PenJoinStyle.MiterJoin))

@@ -12,7 +12,7 @@ from gpudiag.ui.inspector.widgets.plane_item import PlaneItem
 
 _GAP = 8
 _LARGEST_CELL = QSizeF(110, 56)
-_READABLE_CELL = 64  # pixels across
+_READABLE_CELL = QSizeF(72, 24)
 _MOVES = {Qt.Key.Key_Left: (0, -1), Qt.Key.Key_Right: (0, 1), Qt.Key.Key_Up: (-1, 0), Qt.Key.Key_Down: (1, 0)}
 _ZOOMS = {Qt.Key.Key_Plus: 1.5, Qt.Key.Key_Equal: 1.5, Qt.Key.Key_Minus: 1 / 1.5}
 
@@ -26,6 +26,7 @@ class PlaneView(pg.GraphicsView):  # type: ignore[misc]
         super().__init__(background=None)
         self.setAccessibleName("Planes")
         self.setAccessibleDescription("Arrow keys pick a texel, Page Up and Page Down a lane. Plus and minus zoom.")
+        self.setCacheMode(self.CacheModeFlag.CacheNone)  # a cached background would outlast its theme
         self.setMinimumSize(240, 130)
         self.planes: list[PlaneItem] = []
         self.stale = False
@@ -71,17 +72,16 @@ class PlaneView(pg.GraphicsView):  # type: ignore[misc]
             self._look(self._fitting_cell(self.boxes[0].size()), QPointF(columns / 2, rows / 2))
 
     def zoom(self, factor: float) -> None:
-        """About the picked cell."""
         if self.picture:
-            self._fitted = False
-            cell = self._cell
-            middle = QPointF(cell[2] + 0.5, cell[1] + 0.5) if cell else self.boxes[0].viewRect().center()
-            self._look(self._cell_size() * factor, middle)
+            self._look_at_pick(self._cell_size() * factor)
 
     def zoom_to_values(self) -> None:
         if self.picture:
-            self.zoom(1)
-            self._look(QSizeF(_READABLE_CELL, _READABLE_CELL * 0.42), self.boxes[0].viewRect().center())
+            self._look_at_pick(_READABLE_CELL)
+
+    def _look_at_pick(self, size: QSizeF) -> None:
+        self._fitted, cell = False, self._cell
+        self._look(size, QPointF(cell[2] + 0.5, cell[1] + 0.5) if cell else self.boxes[0].viewRect().center())
 
     def _add_box(self) -> None:
         box = pg.ViewBox(invertY=True, enableMenu=False, defaultPadding=0)
@@ -120,7 +120,7 @@ class PlaneView(pg.GraphicsView):  # type: ignore[misc]
         assert self.picture
         rows, columns = self.picture.size
         cell = QSizeF(room.width() / columns, room.height() / rows).boundedTo(_LARGEST_CELL)
-        return QSizeF(min(cell.width(), 3.5 * cell.height()), min(cell.height(), cell.width()))
+        return QSizeF(min(cell.width(), 5 * cell.height()), min(cell.height(), cell.width()))
 
     def _margins(self) -> QSizeF:
         """Left of a box for its row numbers, and above it for its title and column numbers."""
@@ -139,7 +139,7 @@ class PlaneView(pg.GraphicsView):  # type: ignore[misc]
 
         def merit(across: int) -> float:
             cell = self._fitting_cell(room(across))
-            return min(cell.width(), 2.5 * cell.height())
+            return min(cell.width(), 3.5 * cell.height(), 60) + cell.height() / 100
 
         across = max((n for n in (2, 4, 1, 3, 8) if count % n == 0), key=merit)
         size = room(across)

@@ -1,6 +1,7 @@
 """Every lane of the picked texel."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableWidget, QTableWidgetItem
 
 from gpudiag.ui import theme
@@ -62,7 +63,9 @@ class TexelTable(QTableWidget):
                 if index == lane:
                     item.setBackground(tone("link", 45))
                 self.setItem(index, column, item)
-        self.resizeColumnsToContents()
+            longest = max(len(row[name]) for row in rows)
+            wide = max(QFontMetrics(font).horizontalAdvance("0" * longest), self.fontMetrics().horizontalAdvance(name))
+            self.setColumnWidth(column, wide + 18)
 
     def as_text(self) -> str:
         """Tab-separated, with a heading."""

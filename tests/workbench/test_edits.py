@@ -1,0 +1,86 @@
+import pytest
+
+from gpudiag.errors import BadInput
+from gpudiag.glsl import edits
+from gpudiag.glsl.edits import EditStore, load_edits
+from gpudiag.glsl.library import SHIPPED, shipped_files
+from gpudiag.paths import SHADERS
+
+MASK = "snippets/nan_mask/float.glsl"
+
+
+@pytest.fixture
+def store(tmp_path, monkeypatch):
+    monkeypatch.setattr(edits, "edits_folder", lambda: tmp_path)
+    return EditStore(tmp_path)
+
+
+def saved_outside(store, path, data):
+    store.file(path).parent.mkdir(parents=True, exist_ok=True)
+    store.file(path).write_bytes(data)
+
+
+def test_an_edit_survives_a_restart_and_leaves_the_shipped_file_alone(store):
+    store.change(MASK, "// mine\n")
+    assert load_edits().files()[MASK] == "// mine\n"
+    assert (SHADERS / MASK).read_text(encoding="utf-8") == shipped_files()[MASK]
+
+
+def test_typing_the_original_again_leaves_no_copy(store):
+    store.change(MASK, "// mine\n")
+    store.change(MASK, shipped_files()[MASK])
+    assert not store.file(MASK).exists()
+    assert load_edits() == SHIPPED
+
+
+@pytest.mark.parametrize("data", [b"a\nb\n", b"\xef\xbb\xbfa\r\nb\r\n", b"a\rb\r", "a\r\nb\r\n".encode("utf-16")])
+def test_a_file_reads_the_same_however_it_was_saved(store, data):
+    saved_outside(store, MASK, data)
+    assert store.reload() == ([MASK], [])
+    assert store.text(MASK) == "a\nb\n"
+
+
+def test_reload_reports_only_changes_from_outside(store):
+    store.change(MASK, "// mine\n")
+    assert store.reload() == ([], [])
+    store.file(MASK).unlink()
+    assert store.reload() == ([MASK], [])
+    assert store.library == SHIPPED
+
+
+def test_stray_files_are_not_edits(store):
+    for path in (f"{MASK}~", "snippets/nan_mask/.float.glsl.swp", "notes.txt", "preamble.glsl"):
+        saved_outside(store, path, b"\xff")
+    assert load_edits() == SHIPPED
+
+
+@pytest.mark.parametrize(
+    ("data", "words"), [(b"\xff\xff", "not UTF-8"), (b" " * 1_000_001, "1 MB")], ids=["bad", "big"]
+)
+def test_an_unreadable_edit_is_named(store, data, words):
+    saved_outside(store, MASK, data)
+    with pytest.raises(BadInput, match=f"float.glsl.*{words}"):
+        load_edits()
+
+
+def test_an_edit_that_cannot_be_saved_is_kept(tmp_path):
+    (tmp_path / "file").touch()
+    store = EditStore(tmp_path / "file")
+    with pytest.raises(BadInput, match="Cannot write"):
+        store.change(MASK, "// mine\n")
+    store.reload()
+    assert store.text(MASK) == "// mine\n"
+
+
+def test_a_new_variant_takes_the_edit_from_the_original(store):
+    store.change(MASK, "// mine\n")
+    new = store.add_variant(MASK, "mine")
+    assert dict(load_edits().edits) == {new: "// mine\n"}
+    assert "mine" in store.library.variants("nan_mask")
+
+
+@pytest.mark.parametrize("name", ["bool", "", "../up", "two words", "Upper"])
+def test_a_variant_needs_a_plain_unused_name(store, name):
+    with pytest.raises(BadInput):
+        store.add_variant(MASK, name)
+    assert load_edits() == SHIPPED
