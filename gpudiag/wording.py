@@ -52,7 +52,10 @@ def headline(verdict: Verdict) -> str:
 
 
 def tally(target: TargetReport) -> str:
-    counts = Counter(case.verdict for case in target.cases)
+    return counts_text(Counter(case.verdict for case in target.cases))
+
+
+def counts_text(counts: Counter[Verdict]) -> str:
     return ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in WORST_FIRST if counts[verdict])
 
 

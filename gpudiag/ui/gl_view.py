@@ -63,7 +63,9 @@ class GlView(QOpenGLWidget):
         """With no watchdog: only WindowTarget knows which jobs are safe here."""
         self.makeCurrent()
         try:
-            return self._opened().run(job)
+            backend = self._opened()
+            backend.context.enable_only(0)  # Qt turns blending on for each paint, which would spoil the output
+            return backend.run(job)
         finally:
             self.doneCurrent()
 

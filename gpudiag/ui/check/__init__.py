@@ -1,0 +1,1 @@
+"""The Check screen: choosing targets, progress, and the results."""

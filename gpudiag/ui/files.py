@@ -1,0 +1,176 @@
+"""Opening and saving files. The code that reads and writes them is imported when it is needed."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from gpudiag.errors import BadInput
+from gpudiag.logfile import log_path
+from gpudiag.ui import remembered
+from gpudiag.ui.screens import CHECK, COMPARE
+from gpudiag.ui.tasks import in_background
+from gpudiag.ui.widgets import show_problem
+
+if TYPE_CHECKING:
+    from gpudiag.experiments.load import Experiment
+    from gpudiag.session import Run
+    from gpudiag.ui.main_window import MainWindow
+
+REPORTS = "Reports (*.zip *.json);;All files (*)"
+_OPENABLE = "Reports and experiments (*.zip *.json *.toml);;All files (*)"
+_REPRODUCERS = {"html": ("Web page", ".html"), "piglit": ("piglit test", ".shader_test")}
+
+
+class Files:
+    def __init__(self, window: MainWindow) -> None:
+        self._window = window
+        self._recovered: tuple[Run, Path] | None = None  # its journal is kept until it has been exported
+
+    def choose_file(self) -> None:
+        if path := ask_for_file(self._window, "Open a report or experiment", _OPENABLE):
+            self.open(path)
+
+    def choose_folder(self) -> None:
+        if path := ask_for_folder(self._window, "Open an experiment, an unzipped report or a folder of reports"):
+            self.open(path)
+
+    def open(self, path: Path) -> None:
+        """Nothing in the file runs until the user asks."""
+        failed = partial(show_problem, self._window, f"{path.name} could not be opened")
+        in_background(self._window, partial(_read, path), partial(self._opened, path), failed)
+
+    def _opened(self, path: Path, contents: Run | Experiment | None) -> None:
+        from gpudiag.session import Run
+
+        remembered.add_recent(path)
+        if contents is None:
+            self._window.show_screen(COMPARE).add([path])
+        elif not self._is_busy():
+            check = self._window.show_screen(CHECK)
+            (check.show_report if isinstance(contents, Run) else check.offer_experiment)(contents, path)
+
+    def _is_busy(self) -> bool:
+        if self._window.check.running:
+            self._window.notice.say("A check is running. Wait for it or cancel it, and then open the file.")
+        return self._window.check.running
+
+    def export(self) -> None:
+        from gpudiag.ui.reports.export import ExportDialog
+
+        if run := self._window.check.run:
+            dialog = ExportDialog(self._window, run)
+            dialog.saved.connect(partial(self._exported, run))
+            dialog.open()
+
+    def _exported(self, run: Run, path: Path) -> None:
+        from gpudiag.report import journal
+
+        remembered.add_recent(path)
+        if self._recovered and self._recovered[0] is run:
+            journal.forget(self._recovered[1])
+            self._recovered = None
+        self._saved(f"Saved {path.name}. Attach this one file to your bug report or support ticket.", path)
+
+    def save_reproducer(self, target_id: str, case_id: str, kind: Literal["html", "piglit"]) -> None:
+        from gpudiag.report.repro import reproducer
+        from gpudiag.saving import save
+
+        window, run = self._window, self._window.check.run
+        assert run
+        failed = partial(show_problem, window, "The reproducer could not be saved")
+
+        def made(text: str) -> None:
+            if path := ask_where_to_save(window, "Save a reproducer", "reproducer", *_REPRODUCERS[kind]):
+                done = f"Saved {path.name}. It shows the failure without gpudiag."
+                in_background(window, partial(save, path, text.encode()), lambda _: self._saved(done, path), failed)
+
+        in_background(window, partial(reproducer, run, case_id, kind, target_id), made, failed)
+
+    def _saved(self, message: str, path: Path) -> None:
+        self._window.notice.say(message, {"Show the folder": partial(show_folder, path.parent)})
+
+    def offer_recovery(self) -> None:
+        in_background(self._window, _killed_runs, self._offer)
+
+    def _offer(self, journals: list[Path]) -> None:
+        from gpudiag.report import journal
+
+        if not journals:
+            return
+        path = journals[0]
+        failed = partial(show_problem, self._window, "The results could not be recovered")
+
+        def recovered(run: Run) -> None:
+            if not self._is_busy():
+                self._recovered = run, path
+                self._window.show_screen(CHECK).show_report(run, None)
+
+        started = datetime.fromtimestamp(path.stat().st_mtime)
+        self._window.notice.say(
+            f"A check was interrupted on {started:%d %B at %H:%M}. Its results so far were kept.",
+            {
+                "Show them": lambda: in_background(self._window, partial(journal.recover, path), recovered, failed),
+                "Discard them": partial(journal.forget, path),
+            },
+        )
+
+
+def _killed_runs() -> list[Path]:
+    from gpudiag.report import journal
+
+    return journal.unfinished()
+
+
+def _read(path: Path) -> Run | Experiment | None:
+    """None for a folder of reports."""
+    from gpudiag.experiments.load import load_experiment
+    from gpudiag.report.bundle import is_report, read_bundle
+
+    if not path.exists():
+        raise BadInput(f"{path} does not exist.")
+    if is_folder_of_reports(path):
+        return None
+    return read_bundle(path) if is_report(path) else load_experiment(path)
+
+
+def is_folder_of_reports(path: Path) -> bool:
+    if not path.is_dir():
+        return False
+    names = [each.name.lower() for each in path.iterdir()]
+    single = any(name == "report.json" or name.endswith(".toml") for name in names)
+    return not single and any(name.endswith((".zip", ".json")) for name in names)
+
+
+def show_folder(folder: Path) -> None:
+    QDesktopServices.openUrl(QUrl.fromLocalFile(folder))
+
+
+def show_log() -> None:
+    show_folder(log_path().parent)
+
+
+def ask_for_file(parent: QWidget, title: str, kinds: str) -> Path | None:
+    name, _ = QFileDialog.getOpenFileName(parent, title, str(remembered.last_folder()), kinds)
+    return Path(name) if name else None
+
+
+def ask_for_folder(parent: QWidget, title: str) -> Path | None:
+    name = QFileDialog.getExistingDirectory(parent, title, str(remembered.last_folder()))
+    return Path(name) if name else None
+
+
+def ask_where_to_save(parent: QWidget, title: str, stem: str, kind: str, suffix: str) -> Path | None:
+    dialog = QFileDialog(parent, title, str(remembered.last_folder()), f"{kind} (*{suffix})")
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(suffix)  # so that the question about overwriting is asked of the final name
+    dialog.selectFile(stem + suffix)
+    path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+    dialog.deleteLater()
+    return path

@@ -1,0 +1,29 @@
+"""Python collects cycles on whichever thread allocates, but a widget may only be destroyed on the window's."""
+
+import gc
+
+from PySide6.QtCore import QObject, QTimer
+
+from gpudiag.ui import tasks
+
+_TICK_MS = 250
+_TICKS_PER_FULL_COLLECTION = 120
+
+
+def collect_on_this_thread(parent: QObject) -> None:
+    gc.disable()
+    ticks = 0
+
+    def collect() -> None:
+        nonlocal ticks
+        ticks += 1
+        # A full collection walks every object, so it waits until no work is under way.
+        if ticks >= _TICKS_PER_FULL_COLLECTION and not tasks.busy():
+            ticks = 0
+            gc.collect()
+        elif gc.get_count()[0]:
+            gc.collect(1)
+
+    timer = QTimer(parent, interval=_TICK_MS)
+    timer.timeout.connect(collect)
+    timer.start()

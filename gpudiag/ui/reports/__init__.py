@@ -1,0 +1,1 @@
+"""Exporting, replaying and comparing reports."""

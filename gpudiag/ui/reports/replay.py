@@ -1,0 +1,79 @@
+"""Replay: a report's failing jobs, run on this computer."""
+
+import threading
+from collections import Counter
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QWidget
+
+from gpudiag.report.replay import Replayed, replay, stored_cases
+from gpudiag.results import Verdict
+from gpudiag.session import Run
+from gpudiag.targets.discovery import Found
+from gpudiag.ui.target_pool import BROWSER, WINDOW, TargetPool
+from gpudiag.ui.tasks import in_background, on_window_thread
+from gpudiag.ui.views import Node, Tree
+from gpudiag.ui.widgets import button, column, label, progress_bar, row
+from gpudiag.wording import counted, listed
+
+_ICONS: dict[str, Verdict] = {"differs": "mismatch", "passes": "pass", "skipped": "skipped"}
+
+
+class ReplayDialog(QDialog):
+    def __init__(self, parent: QWidget, run: Run, pool: TargetPool) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Replay")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(1000, 560)
+        self._run, self._pool = run, pool
+        self._ids = [name for name in pool.targets() if name not in (BROWSER, WINDOW)]
+        self._found = Found([], {})
+        self._cancel = threading.Event()
+        self._counts: Counter[str] = Counter()
+        stored = len(stored_cases(run))
+        plan = f"The {counted(stored, 'failing case')} stored in these results will run on {listed(self._ids)}."
+        self.table = Tree("Replayed cases", {"Case": 400, "Failed on": 80, "Ran on": 70, "Here it": 95, "Detail": 100})
+        self.table.setRootIsDecorated(False)
+        self._bar = progress_bar("Progress of the replay")
+        self._bar.hide()
+        self.status = label(role="muted")
+        self.start = button("Replay", self._start, "primary")
+        self.start.setEnabled(bool(self._ids and stored))
+        buttons = row(self.status, button("Close", self.reject), self.start)
+        buttons.setStretch(0, 1)
+        heading = label("Do the same failures happen on this computer?", "heading")
+        explanation = label(plan if self._ids else "No GPU or software driver was found to run them on.")
+        self.setLayout(column(heading, explanation, self.table, self._bar, buttons, margin=16))
+        self.start.setFocus()
+        self.finished.connect(self._stop)
+
+    def _start(self) -> None:
+        self.start.setEnabled(False)
+        self._bar.show()
+        in_background(self, self._replay, lambda _: self._ended(f"Done: {self._tally()}."), self._ended)
+
+    def _replay(self) -> None:
+        self._found = self._pool.open_own(self._ids)
+        try:
+            for replayed in replay(self._run, self._found.opened, cancel=self._cancel):
+                on_window_thread(self, partial(self._add, replayed))
+        finally:
+            self._found.close()
+
+    def _add(self, replayed: Replayed) -> None:
+        cells = (replayed.case, replayed.source, replayed.target, replayed.status, replayed.detail)
+        self.table.append([Node(cells, _ICONS.get(replayed.status, replayed.verdict))])
+        self._counts[replayed.status] += 1
+        self.status.setText(self._tally())
+
+    def _tally(self) -> str:
+        return ", ".join(f"{status} {count:,}" for status, count in self._counts.most_common()) or "nothing could run"
+
+    def _ended(self, message: str) -> None:
+        self._bar.hide()
+        self.status.setText(message)
+
+    def _stop(self) -> None:
+        self._cancel.set()
+        in_background(self._pool, self._found.close)

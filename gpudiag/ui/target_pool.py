@@ -1,0 +1,104 @@
+"""The targets that this machine offers, found once and shared by every screen."""
+
+from collections.abc import Mapping, Sequence
+
+from PySide6.QtCore import QObject, Signal
+
+from gpudiag.errors import Unavailable
+from gpudiag.targets import discovery
+from gpudiag.targets.browser_wait import BrowserWait
+from gpudiag.targets.discovery import Found
+from gpudiag.targets.target import Target, TargetInfo
+from gpudiag.ui.gl_view import GlView
+from gpudiag.ui.tasks import in_background
+from gpudiag.ui.window_target import WindowTarget
+
+BROWSER, WINDOW = "webgl", "window"
+_NO_SCOUT = "No worker process reaches the window's OpenGL driver, so shaders cannot be tried safely there."
+
+
+class TargetPool(QObject):
+    changed = Signal()
+
+    def __init__(self, parent: QObject, view: GlView | None, view_problem: str) -> None:
+        super().__init__(parent)
+        self.view = view
+        self.ready = False
+        self.unavailable: dict[str, str] = {}
+        self._view_problem = view_problem
+        self._opened: dict[str, Target] = {}
+        self._scout_id = ""
+        self._closed = False
+
+    def targets(self) -> Mapping[str, Target]:
+        """For work that never closes them."""
+        return dict(self._opened)
+
+    def discover(self) -> None:
+        in_background(self, discovery.discover, self._found, lambda why: self._found(Found([], {"gl": why})))
+
+    def open_own(self, ids: Sequence[str], browser: BrowserWait | None = None) -> Found:
+        """New targets for work that is cancelled by closing them. It blocks."""
+        found = discovery.open_targets([name for name in ids if name != WINDOW], browser)
+        if WINDOW in ids and self.view:
+            try:
+                scout = discovery.open_target(self._scout_id)
+                found.opened.append(WindowTarget(self.view, self._opened[WINDOW].info, scout))
+            except Unavailable as reason:
+                found.unavailable[WINDOW] = str(reason)
+        return found
+
+    def keep_browser(self, browser: Target | None) -> None:
+        """The tab of the latest check stays open, so that its findings can be worked on."""
+        if old := self._opened.pop(BROWSER, None):
+            in_background(self, old.close)
+        if browser:
+            self._opened[BROWSER] = browser
+        if self._closed:
+            self.close()
+
+    def close(self) -> None:
+        self._closed = True
+        while self._opened:
+            self._opened.popitem()[1].close()
+
+    def _found(self, found: Found) -> None:
+        self._opened |= {target.info.id: target for target in found.opened}
+        self.unavailable = dict(found.unavailable)
+        if self._closed:
+            self.close()
+            return
+        try:
+            self._opened[WINDOW] = self._window_target()
+        except Unavailable as reason:
+            self.unavailable[WINDOW] = str(reason)
+        self.ready = True
+        self.changed.emit()
+
+    def _window_target(self) -> WindowTarget:
+        workers = [target for target in self._opened.values() if target.info.api in ("gl", "gles")]
+        if not self.view or not workers:
+            raise Unavailable(self._view_problem or _NO_SCOUT)
+        info = self.view.info()
+        scout = next((target for target in workers if _same_driver(target.info, info)), None)
+        if not scout:
+            raise Unavailable(_NO_SCOUT)
+        self._scout_id = scout.info.id
+        return WindowTarget(self.view, info, scout)
+
+
+def _same_driver(worker: TargetInfo, window: TargetInfo) -> bool:
+    return (
+        worker.renderer == window.renderer
+        and worker.dialect.language == window.dialect.language
+        and worker.dialect.version >= window.dialect.version
+    )
+
+
+def purpose(target_id: str) -> tuple[str, str]:
+    """A target's everyday name, and the programs that it stands for."""
+    api = target_id.partition(":")[0]
+    if api == WINDOW:
+        return "This window", "the same operators through OpenGL, inside this app"
+    name, _, users = discovery.STANDS_FOR.get(api, target_id).partition(": ")
+    return name[:1].upper() + name[1:], users
