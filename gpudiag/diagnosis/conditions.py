@@ -4,8 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from gpudiag.diagnosis.constructs import calls, programs
 from gpudiag.diagnosis.lab import Lab
-from gpudiag.diagnosis.observed import Observed, better
+from gpudiag.diagnosis.observed import Observed, better, changeable
 from gpudiag.results import Condition
 
 _STEADY_RUNS = 4
@@ -18,6 +19,7 @@ _MOST_REPEATS = 60
 class Needs:
     conditions: tuple[Condition, ...] = ()
     irrelevant: tuple[str, ...] = ()
+    calls: tuple[str, ...] = ()  # of the wrong pass, that every change which makes it right takes away
 
     def met_by(self, other: Observed) -> bool:
         return not self.contradicted_by(other, self.conditions)
@@ -56,14 +58,24 @@ def find_needs(lab: Lab, failing: Observed, most_values: int) -> Needs:
     results = dict(zip(changes, changed, strict=True))
     conditions, irrelevant = [], []
     for name, values in others.items():
-        passes = [value for value in values if better(results[name, value].verdict, verdict)]
+        passes = [value for value in values if results[name, value].verdict == "pass"]
         fails = [value for value in values if results[name, value].verdict == verdict]
         if passes:
             is_snippet = case.check.axes[name].role == "snippet"
             conditions.append(Condition(name, (case.axes[name], *fails), tuple(passes), is_snippet))
         elif fails:
             irrelevant.append(name)
-    return Needs(tuple(sorted(conditions, key=lambda each: not each.cause)), tuple(irrelevant))
+    conditions.sort(key=lambda each: not each.cause)
+    return Needs(tuple(conditions), tuple(irrelevant), _vanishing_calls(lab, failing, conditions))
+
+
+def _vanishing_calls(lab: Lab, failing: Observed, conditions: Sequence[Condition]) -> tuple[str, ...]:
+    case = failing.case
+    cured = [case.changed(**{each.axis: each.passes[0]}) for each in conditions if each.axis in changeable(case)]
+    jobs = filter(None, (lab.prepare(lab.trial(each)) for each in cured))
+    kept = {word for job in jobs for program in programs(job) for word in program.constructs()}
+    used = {word for program in failing.suspect_programs for word in program.constructs()}
+    return tuple(calls(used - kept)) if cured else ()
 
 
 def comes_and_goes(lab: Lab, failing: Observed) -> bool:

@@ -13,6 +13,7 @@ from gpudiag.wording import counted, listed
 _LOG_LINE = re.compile(r"\b\d+[:(](\d+)\b")
 _MOST_LOG_CHARACTERS = 600
 _MOST_CHECKS_FOR_A_MATCH = 6
+_MOST_CALLS_BLAMED = 2
 _DAMAGE = {
     "unwritten": "values that are never written",
     "NaN": "NaN in place of numbers",
@@ -60,7 +61,10 @@ def _blamed(study: Study) -> tuple[str, ...]:
     shared = tuple(
         cause for cause in causes if 2 * sum(each.has((cause,)) for each in study.members) > len(study.members)
     )
-    return study.suspect.constructs if study.suspect.probe or not shared else shared
+    if study.suspect.probe or not shared:
+        few_calls = study.needs.calls if len(study.needs.calls) <= _MOST_CALLS_BLAMED else ()
+        return study.suspect.constructs or few_calls
+    return shared
 
 
 def _construct_name(construct: str, leader: Observed) -> str:
@@ -71,41 +75,40 @@ def _construct_name(construct: str, leader: Observed) -> str:
 
 
 def _headline(study: Study) -> tuple[str, str]:
+    """A title, and one sentence."""
     leader, checks = study.leader, _check_names(study)
     names = listed([_construct_name(each, leader) for each in _blamed(study)])
-    where = listed(checks, most=4)
+    few, where = listed(checks, most=2), listed(checks, most=4)
+    subject = f"Shaders with {names}" if names else f"Shaders of {few}"
     if study.verdict == "error":
-        return (
-            f"gpudiag failed on {listed(checks, most=2)}",
-            "This is a bug in gpudiag, and says nothing about the GPU.",
-        )
+        return f"gpudiag failed on {few}", "This is a bug in gpudiag, and says nothing about the GPU."
     if study.verdict == "mismatch":
-        own = leader.case.topic.title if not leader.case.check.shipped else f"The edited {listed(checks, most=2)}"
-        if not leader.result.values:
-            return f"{own}: a shader cannot be run", "The compiler or gpudiag refused it, so nothing was computed."
-        cause = f" with {names}" if names else ""
-        return (
-            f"{own}: expected values missed{cause}",
-            "This shows no fault by itself: the shader may be what is wrong.",
-        )
-    subject = f"Shaders with {names}" if names else f"Shaders of {listed(checks, most=2)}"
+        return _mismatch_headline(leader, f"The edited {few}" if leader.case.check.shipped else "", names)
     if study.verdict == "crash":
         harm = {"hung": "hang the driver", "lost": "reset the GPU"}.get(leader.status or "", "crash the driver")
         return f"{subject} {harm}", f"A program that runs such a shader freezes or dies. It was seen in {where}."
     if not leader.result.values:
         return f"{subject} do not compile", f"The driver refuses valid GLSL, so these cannot run: {where}."
-    tags = [pattern.tag for pattern in study.patterns]
-    damage = next((_DAMAGE[tag] for tag in tags if tag in _DAMAGE), "wrong values")
+    if study.suspect.probe:
+        title = f"{names.replace('the ', 'The ', 1)} gives {_damage(study)}"
+        return title, f"This driver gets {names} wrong, in a way that the specification forbids. It breaks {where}."
+    opening = f"Where a shader has {names}, this" if names else "This"
+    sentence = f"{opening} driver gives results that the specification forbids. It breaks {where}."
+    return f"{subject} give {_damage(study)}", sentence
+
+
+def _mismatch_headline(leader: Observed, edited: str, names: str) -> tuple[str, str]:
+    own = edited or leader.case.topic.title
+    if not leader.result.values:
+        return f"{own}: a shader cannot be run", "The compiler or gpudiag refused it, so nothing was computed."
+    cause = f" with {names}" if names else ""
+    return f"{own}: expected values missed{cause}", "This shows no fault by itself: the shader may be what is wrong."
+
+
+def _damage(study: Study) -> str:
+    kind = next((_DAMAGE[each.tag] for each in study.patterns if each.tag in _DAMAGE), "wrong values")
     place = "on some runs" if study.rate else next(filter(None, (each.short for each in study.patterns)), "")
-    verb = (
-        f"{names[0].upper() + names[1:] if names.startswith('the ') else names} gives"
-        if study.suspect.probe
-        else f"{subject} give"
-    )
-    broken = f"This driver gets {names} wrong, in a way" if names else "This driver gives results"
-    if names and not study.suspect.probe:
-        broken = f"Where a shader has {names}, this driver gives results"
-    return f"{verb} {damage} {place}".strip(), f"{broken} that the specification forbids. It breaks {where}."
+    return f"{kind} {place}".strip()
 
 
 def _pattern_sentences(study: Study, topic: Topic | None) -> list[str]:
@@ -128,11 +131,12 @@ def _resemblances(study: Study) -> tuple[Resemblance, ...]:
     if not study.leader.case.check.shipped or study.verdict not in ("fault", "quirk") or not study.leader.result.values:
         return ()
     usual = Counter(symptom(each.result) for each in study.members).most_common(1)[0][0]
-    measured = {*study.suspect.constructs, *(each.tag for each in study.patterns), usual}
+    measured = {*study.suspect.constructs, *study.needs.calls, *(each.tag for each in study.patterns), usual}
     measured |= {f"{each.axis}={value}" for each in study.needs.conditions for value in each.fails}
     names = _check_names(study)
     if study.verdict == "quirk":
-        measured |= {f"{name.removeprefix('builtin.')}()" for name in names} | study.leader.choices
+        measured |= {f"{name.removeprefix('builtin.')}()" for name in names}
+        measured.add(f"region={study.leader.case.axes.get('region')}")
     # A fault that breaks everything fails the check of every report.
     narrow = len(names) <= _MOST_CHECKS_FOR_A_MATCH and not (study.verdict == "fault" and study.suspect.probe)
     return resemblances(measured, {key for each in study.members for key in each.case.check.reports if narrow})

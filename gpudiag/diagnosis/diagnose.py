@@ -8,10 +8,11 @@ from dataclasses import dataclass, field, replace
 from gpudiag.checks.check import Topic
 from gpudiag.diagnosis.describe import describe
 from gpudiag.diagnosis.findings import findings, worst_first
-from gpudiag.diagnosis.grouping import adopt_probes, by_cause, by_topic, claim_quirks
+from gpudiag.diagnosis.grouping import by_cause
 from gpudiag.diagnosis.lab import Bench, Lab
-from gpudiag.diagnosis.observed import Observed, changeable
-from gpudiag.diagnosis.study import BRIEF, THOROUGH, Study
+from gpudiag.diagnosis.observed import Observed
+from gpudiag.diagnosis.quirks import claim_quirks, study_quirks
+from gpudiag.diagnosis.study import THOROUGH, Study
 from gpudiag.results import Evidence, Finding, Minimal
 from gpudiag.targets.target import Target
 
@@ -82,19 +83,13 @@ def _diagnose(bench: Bench, observed: Sequence[Observed], wrong: Sequence[Observ
         elif study.verdict != "error" and study.leader.programs:
             _investigate(bench, study, studies)
         advance(study)
-    quirks = claim_quirks(studies, [each for each in wrong if each.result.verdict == "quirk"])
-    topics = by_topic(quirks, passed)
-    for topic, study in sorted(topics.items(), key=lambda item: not changeable(item[1].leader.case)):
-        if study.members and not topic.quiet and _worth_studying(study):
-            study.investigate(Lab(bench, BRIEF.runs), BRIEF)
-            adopt_probes(study, topics)
-        advance(study)
+    quirks = claim_quirks(bench, studies, [each for each in wrong if each.result.verdict == "quirk"])
+    topics = study_quirks(bench, quirks, passed, advance)
     diagnosis = Diagnosis()
     for study in studies:
         diagnosis.add(study)
     for topic, study in topics.items():
-        if study.members:
-            diagnosis.add(study, topic)
+        diagnosis.add(study, topic)
     diagnosis.findings.sort(key=worst_first)
     return diagnosis
 
@@ -120,9 +115,3 @@ def _investigate(bench: Bench, study: Study, studies: Sequence[Study]) -> None:
         return
     others = [each.suspect.constructs for each in studies if each is not study and each.suspect.constructs]
     study.investigate(Lab(bench, THOROUGH.runs), THOROUGH, lambda member: any(map(member.has, others)))
-
-
-def _worth_studying(study: Study) -> bool:
-    """A probe with nothing to change is as small as it gets, and has no cure to find."""
-    leader = study.leader.case
-    return bool(changeable(leader)) or leader.check.kind == "kernel"

@@ -1,13 +1,11 @@
 """One study for each cause. The run's own results suggest a group, and a few more runs correct it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from gpudiag.checks.catalog import all_checks
-from gpudiag.checks.check import Topic
 from gpudiag.diagnosis.conditions import comes_and_goes, failure_rate, find_needs
-from gpudiag.diagnosis.constructs import calls, constructs_in
+from gpudiag.diagnosis.constructs import calls
 from gpudiag.diagnosis.lab import Bench, Lab, Stopped
 from gpudiag.diagnosis.observed import Observed, symptom
 from gpudiag.diagnosis.study import THOROUGH, Study
@@ -94,82 +92,3 @@ def _unsteady(lab: Lab, study: Study, others: Sequence[Observed]) -> Study:
                 unsteady.add(check)
     joined = [each for each in others if each.case.check in unsteady]
     return Study([*study.members, *joined], Suspect() if joined else study.suspect, rate=rate)
-
-
-def claim_quirks(studies: Sequence[Study], quirks: Sequence[Observed]) -> list[Observed]:
-    """A fault also spoils values about which the specification promises nothing. Returns the other quirks."""
-    left = []
-    for each in quirks:
-        if study := next((study for study in studies if _explains(study, each)), None):
-            study.quirks.append(each)
-        else:
-            left.append(each)
-    return left
-
-
-def _explains(study: Study, quirk: Observed) -> bool:
-    if quirk.case.topic.quiet or not study.leader.result.values:
-        return False
-    same_check = [each for each in study.members if each.case.check is quirk.case.check]
-    looks_alike = symptom(quirk.result) in {symptom(each.result) for each in same_check or study.members}
-    if study.suspect.constructs and not quirk.trial.company:
-        return (
-            quirk.has(study.suspect.constructs)
-            and looks_alike
-            and bool(same_check or quirk.case.check.kind == "kernel")
-        )
-    return bool(same_check) and looks_alike and study.needs.met_by(quirk)
-
-
-def by_topic(quirks: Sequence[Observed], passed: Sequence[Observed]) -> dict[Topic, Study]:
-    """A kernel's quirk joins that of a probe which fails with the same snippet variant, and passes with another."""
-    beneath = _variants_at_fault(quirks, passed)
-    groups: dict[Topic, list[Observed]] = {}
-    for each in quirks:
-        used = (word for program in each.suspect_programs for word in program.constructs() if word in beneath)
-        variant = min(used, default="") if each.case.check.kind == "kernel" else ""
-        topic = (beneath[variant] if variant else each).case.topic
-        groups.setdefault(topic, []).append(each)
-    studies = {topic: Study(members) for topic, members in groups.items()}
-    for study in studies.values():
-        variants = [word for word in beneath if study.leader.case.check.kind == "kernel" and study.leader.has((word,))]
-        if variants:
-            study.suspect = Suspect((variants[0],), beneath[variants[0]].result.id)
-    return studies
-
-
-def _variants_at_fault(quirks: Sequence[Observed], passed: Sequence[Observed]) -> dict[str, Observed]:
-    passing = {each.case for each in passed if each.result.verdict == "pass"}
-    found: dict[str, Observed] = {}
-    for each in sorted(quirks, key=lambda each: len(each.case.choices)):
-        case = each.case
-        for name, value in case.choices if case.check.kind == "probe" else ():
-            axis = case.check.axes[name]
-            if axis.role == "snippet" and any(case.changed(**{name: other}) in passing for other in axis.values):
-                found.setdefault(f"{name}={value}", each)
-    return found
-
-
-def adopt_probes(study: Study, studies: Mapping[Topic, Study]) -> None:
-    """Where a quirk's cure changes a call of a built-in whose own probe has a like quirk, the two are one finding."""
-    if not study.cures:
-        return
-    removed = "\n".join(line[1:] for line in study.cures[0].diff.splitlines() if line.startswith("-"))
-    subjects = {f"builtin.{call.removesuffix('()')}": call for call in calls(constructs_in(removed))}
-    for topic, other in studies.items():
-        probes = [
-            each
-            for each in other.members
-            if each.case.check.name in subjects and (other is study or (not topic.quiet and _like(each, study)))
-        ]
-        if not probes:
-            continue
-        constructs = (*study.suspect.constructs, subjects[probes[0].case.check.name])
-        study.suspect = replace(study.suspect, constructs=constructs, probe=study.suspect.probe or probes[0].result.id)
-        if other is not study:
-            study.members += probes
-            other.members = [each for each in other.members if each not in probes]
-
-
-def _like(probe: Observed, study: Study) -> bool:
-    return any(symptom(probe.result) == symptom(each.result) for each in study.members)

@@ -46,6 +46,7 @@ class Lab:
 
     bench: Bench
     runs_left: int
+    slot: int = 0  # for runs that go one at a time
     repeats: int = 1  # for a failure that comes and goes: how many runs in a row must be right
     deadline: float = field(default_factory=lambda: time.monotonic() + _MOST_SECONDS)
     _repeated: dict[Case, CaseResult] = field(default_factory=dict)
@@ -59,7 +60,7 @@ class Lab:
         except (BadInput, Unsupported):
             return None
 
-    def attempt(self, trial: Trial, slot: int = 0) -> Attempt:
+    def attempt(self, trial: Trial, slot: int | None = None) -> Attempt:
         bench = self.bench
         if bench.halted or bench.cancel.is_set():
             raise Stopped(bench.halted or "The run was cancelled before the diagnosis had finished.")
@@ -69,7 +70,7 @@ class Lab:
             reason = "It was not run, since it has a construct that crashes or hangs this driver."
             return Attempt(trial, bench.target.info, CaseResult(trial.case.id, "skipped", 0, reason))
         self.runs_left -= 1
-        attempt = run_trial(bench.target, trial, slot)
+        attempt = run_trial(bench.target, trial, self.slot if slot is None else slot)
         status = attempt.outcome.status if attempt.outcome else "done"
         bench.crashes += status == "crashed"
         if status in ("hung", "lost") or bench.crashes >= _MOST_CRASHES:
@@ -78,7 +79,7 @@ class Lab:
             raise Stopped(attempt.result.reason)
         return attempt
 
-    def result(self, case: Case, failing: Verdict, slot: int = 0) -> CaseResult:
+    def result(self, case: Case, failing: Verdict, slot: int | None = None) -> CaseResult:
         """With repeats, the first run that is no better than `failing`, if there is one."""
         known = self.bench.known if self.repeats == 1 else self._repeated
         if case not in known:

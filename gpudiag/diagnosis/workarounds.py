@@ -23,7 +23,8 @@ _MOST_MEMBERS = 48
 _MOST_PAIRS = 48
 _MOST_AXES = 3
 _MOST_DIFF_LINES = 200
-_TIMED_RUNS = 3
+_TIMED_RUNS = 4
+_TIMING_NOISE = 2.0
 _LOOSER = 8.0
 
 
@@ -46,6 +47,7 @@ class Search:
     found: list[Workaround] = field(default_factory=list)
     pairs_tried: int = 0
     _tried: set[str] = field(default_factory=set)
+    _looser: list[Change] = field(default_factory=list)
 
     @property
     def _verdict(self) -> Verdict:
@@ -79,8 +81,9 @@ class Search:
             yield from ({name: value} for value in values if value != case.axes[name])
 
     def _is_new(self, change: Change) -> bool:
-        """A change that holds a known cure is no smaller one."""
-        return change_id(change) not in self._tried and not any(cure.items() <= change.items() for cure in self._cures)
+        """A change that holds a known cure is no smaller one, and one that holds a loss of precision is no cure."""
+        settled = (*self._cures, *self._looser)
+        return change_id(change) not in self._tried and not any(each.items() <= change.items() for each in settled)
 
     def _applied(self, case: Case, change: Change) -> Case | None:
         library, free = self.lab.bench.template.library, changeable(case)
@@ -128,7 +131,8 @@ class Search:
     def _verify(self, member: Observed, change: Change) -> tuple[bool, str, float | None]:
         lab, case = self.lab, member.case.changed(**change)
         before, after = lab.attempt(lab.trial(member.case)), lab.attempt(lab.trial(case))
-        if _judged_more_loosely(before, after):
+        if before.result.values and after.result.values and _judged_more_loosely(before, after):
+            self._looser.append(change)
             return False, "It passes only because less precision is asked of it.", None
         fresh = [lab.attempt(replace(after.trial, seed=after.trial.seed + offset)) for offset in _FRESH_SEEDS]
         if miss := next((each.result for each in (after, *fresh) if not self._is_cure(member, each.result)), None):
@@ -143,7 +147,7 @@ class Search:
         inputs = "the failing inputs and on fresh ones" if has_fresh else "the failing inputs, which are fixed"
         streak = f", {lab.repeats} times in a row" if lab.repeats > 1 else ""
         others = f" It breaks none of {counted(rerun, 'passing case')}." if rerun else ""
-        return True, f"The values are right on {inputs}{streak}. {reach}{others}", _cost(lab, before, [after, *fresh])
+        return True, f"The values are right on {inputs}{streak}. {reach}{others}", _cost(lab, before, after)
 
     def _reach(self, change: Change) -> tuple[bool, str]:
         """Whether it does enough for the finding's other cases, and a sentence on that."""
@@ -251,16 +255,18 @@ def _judged_more_loosely(before: Attempt, after: Attempt) -> bool:
     return bool(wider.mean() > 0.5)
 
 
-def _cost(lab: Lab, before: Attempt, after: Sequence[Attempt]) -> float | None:
-    """From the best of several runs each. The first run of a program may include the driver's late compile."""
-    if not before.result.values:
+def _cost(lab: Lab, before: Attempt, after: Attempt) -> float | None:
+    """From the best of several runs each, taken in turns. None unless the runners-up bear the best out."""
+    if not before.result.values or after.trial.recompile:
         return None
-    again = [lab.attempt(replace(before.trial, recompile=False)) for _ in range(_TIMED_RUNS)]
-    old, new = (
-        min(sum(step.run_seconds for step in each.outcome.passes) for each in attempts if each.outcome)
-        for attempts in ([before, *again], after)
-    )
-    return round(new / old, 2) if old and new and not after[0].trial.recompile else None
+    turns = [[_seconds(lab.attempt(each.trial)) for each in (before, after)] for _ in range(_TIMED_RUNS)]
+    old, new = (sorted(times) for times in zip(*turns, strict=True))
+    steady = all(0 < times[1] < _TIMING_NOISE * times[0] for times in (old, new))
+    return round(new[0] / old[0], 2) if steady else None
+
+
+def _seconds(attempt: Attempt) -> float:
+    return sum(each.run_seconds for each in attempt.outcome.passes) if attempt.outcome else 0.0
 
 
 def _diff(before: Prepared, after: Prepared) -> str:

@@ -1,0 +1,135 @@
+"""Quirks are grouped by their topic, except where a measurement shows that they share a cause with something else."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+
+from gpudiag.checks.check import Topic
+from gpudiag.diagnosis.constructs import calls, constructs_in
+from gpudiag.diagnosis.lab import Bench, Lab, Stopped
+from gpudiag.diagnosis.observed import Observed, changeable, symptom
+from gpudiag.diagnosis.study import BRIEF, Study
+from gpudiag.diagnosis.suspects import Suspect
+
+
+@dataclass(frozen=True)
+class _BadVariant:
+    """A snippet's variant with which a probe has a quirk."""
+
+    probe: Observed
+    axis: str
+    sound: str  # a variant with which that probe passes
+
+    @property
+    def construct(self) -> str:
+        return f"{self.axis}={self.probe.case.axes[self.axis]}"
+
+
+def claim_quirks(bench: Bench, faults: Sequence[Study], quirks: Sequence[Observed]) -> list[Observed]:
+    """A fault also spoils values about which the specification promises nothing. Returns the other quirks."""
+    lab, left = Lab(bench, BRIEF.runs), []
+    for each in quirks:
+        if study := next((study for study in faults if _explains(lab, study, each)), None):
+            study.quirks.append(each)
+        else:
+            left.append(each)
+    return left
+
+
+def _explains(lab: Lab, fault: Study, quirk: Observed) -> bool:
+    if quirk.case.topic.quiet or not fault.leader.result.values:
+        return False
+    same_check = [each for each in fault.members if each.case.check is quirk.case.check]
+    escapes = {each.axis: each.passes[0] for each in fault.needs.conditions if each.axis in changeable(quirk.case)}
+    if escapes and quirk.family == fault.leader.family:
+        with suppress(Stopped):
+            changed = (quirk.case.changed(**{axis: value}) for axis, value in escapes.items())
+            return fault.needs.met_by(quirk) and all(lab.result(case, "quirk").verdict == "pass" for case in changed)
+    if symptom(quirk.result) not in {symptom(each.result) for each in same_check or fault.members}:
+        return False
+    if fault.suspect.constructs and not quirk.trial.company:
+        return quirk.has(fault.suspect.constructs) and bool(same_check or quirk.case.check.kind == "kernel")
+    return bool(same_check)
+
+
+def study_quirks(
+    bench: Bench, quirks: Sequence[Observed], passed: Sequence[Observed], on_studied: Callable[[Study], None]
+) -> dict[Topic, Study]:
+    studies = _by_topic(Lab(bench, BRIEF.runs), quirks, passed)
+
+    def investigate(turn: int, topic: Topic) -> Study:
+        case = studies[topic].leader.case
+        # A probe with nothing to change is as small as it gets, and has no cure to find.
+        if not topic.quiet and (changeable(case) or case.check.kind == "kernel"):
+            studies[topic].investigate(Lab(bench, BRIEF.runs, turn % bench.target.slots), BRIEF)
+        return studies[topic]
+
+    with ThreadPoolExecutor(bench.target.slots) as pool:
+        for study in pool.map(investigate, range(len(studies)), studies):
+            on_studied(study)
+    for study in sorted(studies.values(), key=lambda study: not study.suspect.probe):
+        if study.members:
+            _adopt(study, [other for topic, other in studies.items() if not topic.quiet])
+    return {topic: study for topic, study in studies.items() if study.members}
+
+
+def _by_topic(lab: Lab, quirks: Sequence[Observed], passed: Sequence[Observed]) -> dict[Topic, Study]:
+    """A kernel's quirk joins a probe's if the variant that cures the probe also changes the kernel's result."""
+    bad = _bad_variants(quirks, passed)
+    beneath = {each: next((variant for variant in bad if _depends_on(lab, each, variant)), None) for each in quirks}
+    groups: dict[Topic, list[Observed]] = {}
+    for each, variant in beneath.items():
+        groups.setdefault((variant.probe if variant else each).case.topic, []).append(each)
+    studies = {topic: Study(members) for topic, members in groups.items()}
+    for study in studies.values():
+        if variant := beneath[study.leader]:
+            study.suspect = Suspect((variant.construct,), variant.probe.result.id)
+    return studies
+
+
+def _bad_variants(quirks: Sequence[Observed], passed: Sequence[Observed]) -> list[_BadVariant]:
+    passing = {each.case for each in passed if each.result.verdict == "pass"}
+    found: dict[str, _BadVariant] = {}
+    for each in sorted(quirks, key=lambda each: len(each.case.choices)):
+        case = each.case
+        for name in changeable(case) if case.check.kind == "probe" else ():
+            sound = [other for other in case.check.axes[name].values if case.changed(**{name: other}) in passing]
+            if sound and case.check.axes[name].role == "snippet":
+                variant = _BadVariant(each, name, sound[0])
+                found.setdefault(variant.construct, variant)
+    return list(found.values())
+
+
+def _depends_on(lab: Lab, quirk: Observed, variant: _BadVariant) -> bool:
+    if quirk.case.check.kind == "kernel" and quirk.has((variant.construct,)):
+        with suppress(Stopped):
+            return lab.result(quirk.case.changed(**{variant.axis: variant.sound}), "quirk").hash != quirk.result.hash
+    return False
+
+
+def _replaced_calls(study: Study) -> list[str]:
+    diff = study.cures[0].diff if study.cures else ""
+    return calls(constructs_in("\n".join(line[1:] for line in diff.splitlines() if line.startswith("-"))))
+
+
+def _adopt(study: Study, studies: Sequence[Study]) -> None:
+    """A cure that replaces a call links a quirk to that built-in's own probe, and to quirks with a like cure."""
+    replaced = _replaced_calls(study)
+    subjects = {f"builtin.{call.removesuffix('()')}": call for call in replaced}
+    symptoms = {symptom(each.result) for each in study.members}
+    for other in studies:
+        if other is not study and other.members and set(replaced) & set(_replaced_calls(other)):
+            changes = {each.change for each in study.workarounds}
+            study.workarounds[len(study.cures) : len(study.cures)] = [c for c in other.cures if c.change not in changes]
+            study.members += other.members
+            other.members = []
+        probes = [
+            each for each in other.members if each.case.check.name in subjects and symptom(each.result) in symptoms
+        ]
+        if probes:
+            constructs = (*study.suspect.constructs, subjects[probes[0].case.check.name])
+            study.suspect = Suspect(constructs, study.suspect.probe or probes[0].result.id)
+        if other is not study:
+            study.members += probes
+            other.members = [each for each in other.members if each not in probes]
