@@ -108,6 +108,12 @@ def test_packing_names_its_rounding_mode(gl):
     assert (truncated.verdict, truncated.facts) == ("quirk", {ROUNDING_FACT: "toward zero"})
 
 
+def test_flushing_subnormal_halves_is_a_quirk(gl):
+    flushing = macro("packHalf2x16(v) packHalf2x16(mix(v, vec2(0.0), lessThan(abs(v), vec2(0.00006))))")
+    assert result_of(gl, "half.pack:region=small").verdict == "pass"
+    assert result_of(FaultyTarget(gl, flushing), "half.pack:region=small").verdict == "quirk"
+
+
 def test_packing_keeps_only_its_worst_values_as_evidence(gl):
     evidence = run_trial(FaultyTarget(gl, TRUNCATING_PACK), Trial(find_case("half.pack"))).evidence()
     assert evidence.frames[-1].values().size == 256

@@ -1,13 +1,14 @@
 """What the kernels' declarations share."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gpudiag.checks.check import setting
+from gpudiag.checks.check import Choices, Topic, setting
 from gpudiag.checks.plan import Reference, Setup, Step, Tensor
+from gpudiag.checks.topics import LOST_NAN
 from gpudiag.errors import BadInput
 from gpudiag.layouts import Element, Layout
 from gpudiag.numerics.arithmetic import rounded
@@ -46,6 +47,11 @@ def shape_of(setup: Setup, meaning: str, *ranks: int) -> tuple[int, ...]:
 def limit_work(setup: Setup, values: int) -> None:
     if values > _MOST_VALUES:
         raise BadInput(f"{setup.name} works on at most {_MOST_VALUES:,} values; {setup['shape']} needs {values:,}.")
+
+
+def unless_special(topic: Topic, special: Topic = LOST_NAN) -> Callable[[Choices], Topic]:
+    """What goes wrong only on NaN and infinity is about those, and not about the kernel."""
+    return lambda choices: special if choices["region"] == "special" else topic
 
 
 def element_of(setup: Setup) -> Element:

@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 
 from gpudiag.checks.check import Check, Topic, shapes, snippet, workload
-from gpudiag.checks.families.builtin.float_ops import TANH_OVERFLOW
 from gpudiag.checks.kernel import shape_of
 from gpudiag.checks.plan import Plan, Setup
 from gpudiag.checks.probe import STAGE, probe
+from gpudiag.checks.topics import TANH_OVERFLOW
 from gpudiag.numerics import inputs
 from gpudiag.numerics.bounds import Bounds, either, stack
 from gpudiag.numerics.functions import Math

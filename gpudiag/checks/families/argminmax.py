@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from gpudiag.checks.check import Check, Choices, Topic, setting, shapes, workload
-from gpudiag.checks.families.nan import NAN_TEST
-from gpudiag.checks.kernel import TFJS_SHAPES, TFJS_STORAGE, element_of, loaded, shape_of, tfjs_step
+from gpudiag.checks.families.nan import MISSED_NAN, NAN_TEST
+from gpudiag.checks.kernel import TFJS_SHAPES, TFJS_STORAGE, element_of, loaded, shape_of, tfjs_step, unless_special
 from gpudiag.checks.plan import Plan, Setup, Step, Tensor
-from gpudiag.layouts import Element, Packed2x2
+from gpudiag.layouts import Packed2x2
 from gpudiag.numerics import Array, inputs
 from gpudiag.numerics.bounds import Bounds, anything, exactly, where
 from gpudiag.numerics.functions import Math
@@ -57,8 +57,8 @@ def _values(setup: Setup, shape: tuple[int, ...], sign: int) -> Array:
     return inputs.sprinkled(setup.rng, x, share=0.1) if setup["region"] == "special" else x
 
 
-def _overflows_indices(length: int, element: Element) -> bool:
-    return element == "f16" and length - 1 > _LAST_EXACT_HALF
+def _overflows_indices(length: int, storage: str) -> bool:
+    return storage == "fp16" and length - 1 > _LAST_EXACT_HALF
 
 
 def _argminmax(sign: int, setup: Setup) -> Plan:
@@ -79,7 +79,7 @@ def _argminmax(sign: int, setup: Setup) -> Plan:
         x, best = loaded(x, element), exactly(every_index)
         for window in windows(length):
             best = _best(x, best.ideal, window, sign).freed(best.free.any(-1, keepdims=True))
-        return best.reshape(*rows).freed(_overflows_indices(length, element))
+        return best.reshape(*rows).freed(_overflows_indices(length, setup["storage"]))
 
     for number, window in enumerate(windows(length), 1):
         count //= window
@@ -101,7 +101,9 @@ def _argminmax(sign: int, setup: Setup) -> Plan:
 
 def _topic(choices: Choices) -> Topic:
     length = int(choices["shape"].split("x")[-1])
-    return _ROUNDED if _overflows_indices(length, "f16" if choices["storage"] == "fp16" else "f32") else _WRONG
+    if _overflows_indices(length, choices["storage"]):
+        return _ROUNDED
+    return unless_special(_WRONG, MISSED_NAN)(choices)
 
 
 _AXES = {

@@ -8,7 +8,7 @@ import numpy as np
 
 from gpudiag.checks.check import Axis, Check, Choices, Topic, pairwise, setting, shapes, snippet, workload
 from gpudiag.checks.families.nan import MISSED_NAN, NAN_TEST
-from gpudiag.checks.kernel import TFJS_SHAPES, TFJS_STORAGE, element_of, loaded, shape_of, tfjs_step
+from gpudiag.checks.kernel import TFJS_SHAPES, TFJS_STORAGE, element_of, loaded, shape_of, tfjs_step, unless_special
 from gpudiag.checks.plan import Plan, Setup, Tensor
 from gpudiag.checks.topics import LOST_NAN
 from gpudiag.layouts import Packed2x2
@@ -122,12 +122,6 @@ _RELEASED: list[Choices] = [
 _AROUND_THE_FIX: list[Choices] = [{"nan_mask": "float", "nan_test": "bits"}, {"nan_mask": "bool"}]
 
 
-def _topic(choices: Choices) -> Topic:
-    if choices["region"] == "ordinary":
-        return _TOPIC
-    return MISSED_NAN if "nan_test" in choices else LOST_NAN
-
-
 def _checks(names: Sequence[str], axes: Mapping[str, Axis]) -> list[Check]:
     """These operators share one shader, and so one pairwise cover."""
     given = [
@@ -144,7 +138,7 @@ def _checks(names: Sequence[str], axes: Mapping[str, Axis]) -> list[Check]:
             build=partial(_binary, _OPERATORS[name]),
             axes=axes,
             suite=[choices for choices in suite if choices["operator"] == name],
-            topic=_topic,
+            topic=unless_special(_TOPIC, MISSED_NAN if "nan_test" in axes else LOST_NAN),
             clause="GLSL 4.60, 4.7.1, 5.4.1 and 8.3: a bool converts to 0 or 1, and min and max give an operand.",
             reports=("R01",) if name in ("minimum", "maximum") else (),
         )

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from gpudiag.checks.check import Check, Choices, pairwise, setting, shapes, snippet, workload
-from gpudiag.checks.families.builtin.float_ops import INEXACT_MOD
 from gpudiag.checks.families.conv1x1 import WRONG_CONVOLUTION
 from gpudiag.checks.families.matmul import BLOCK_PRODUCT, ROUNDED_SUMS, matmul_step
 from gpudiag.checks.kernel import (
@@ -20,6 +19,7 @@ from gpudiag.checks.kernel import (
     tfjs_step,
 )
 from gpudiag.checks.plan import Plan, Setup, Step, Tensor
+from gpudiag.checks.topics import INEXACT_MOD
 from gpudiag.errors import BadInput
 from gpudiag.layouts import Dense, Packed2x2
 from gpudiag.numerics import Array, inputs

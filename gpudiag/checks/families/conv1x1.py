@@ -3,7 +3,7 @@
 import numpy as np
 
 from gpudiag.checks.check import Check, Choices, Topic, combinations, setting, shapes, workload
-from gpudiag.checks.kernel import element_of, limit_work, loaded, shape_of
+from gpudiag.checks.kernel import element_of, limit_work, loaded, shape_of, unless_special
 from gpudiag.checks.plan import Plan, Setup, Step, Tensor
 from gpudiag.errors import BadInput
 from gpudiag.layouts import Dense, Strided
@@ -105,7 +105,7 @@ CHECKS = [
             "shape": shapes("5x7x19", "33x2x16", quiet=True),
         },
         suite=_SUITE,
-        topic=WRONG_CONVOLUTION,
+        topic=unless_special(WRONG_CONVOLUTION),
         clause="GLSL ES 3.10, 4.7.1 and OpenGL ES 3.1, 7.6.2.2: sums and products are rounded, and std140 is fixed.",
     ),
 ]

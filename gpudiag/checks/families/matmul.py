@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from gpudiag.checks.check import Check, Topic, pairwise, shapes, snippet, workload
-from gpudiag.checks.kernel import TFJS_SHAPES, TFJS_STORAGE, element_of, loaded, shape_of, tfjs_step
+from gpudiag.checks.kernel import TFJS_SHAPES, TFJS_STORAGE, element_of, loaded, shape_of, tfjs_step, unless_special
 from gpudiag.checks.plan import Plan, Setup, Step, Tensor
 from gpudiag.layouts import Packed2x2
 from gpudiag.numerics import Array, inputs
@@ -63,7 +63,7 @@ CHECKS = [
         build=_matmul,
         axes=_AXES,
         suite=pairwise(_AXES, [{}, _REPORTED]),
-        topic=Topic("Matrix products go wrong", "Dense layers and attention give wrong results."),
+        topic=unless_special(Topic("Matrix products go wrong", "Dense layers and attention give wrong results.")),
         clause=ROUNDED_SUMS,
         reports=("R22",),
     ),

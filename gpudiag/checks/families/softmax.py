@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gpudiag.checks.check import Check, Choices, Topic, setting, shapes, snippet, workload
-from gpudiag.checks.kernel import element_of, groups_for, loaded, shape_of
+from gpudiag.checks.kernel import element_of, groups_for, loaded, shape_of, unless_special
 from gpudiag.checks.plan import Plan, Reference, Setup, Step, Tensor
 from gpudiag.errors import BadInput
 from gpudiag.layouts import Dense, Pack4
@@ -208,7 +208,7 @@ CHECKS = [
             "shape": shapes("12x3x5", "8x7", "20"),
         },
         suite=_suite(),
-        topic=_TOPIC,
+        topic=unless_special(_TOPIC),
         clause="GLSL 4.60, 4.7.1 and 8.4: exp is within 3 + 2|x| ULP, division within 2.5, and packing keeps halves.",
         reports=("R29",),
     ),
