@@ -42,7 +42,7 @@ LINUX = System(
     "linux",
     "linux-x86_64",
     ("manylinux2014_x86_64", *(f"manylinux_2_{glibc}_x86_64" for glibc in range(34, 4, -1))),
-    (*_CPYTHON, *_XCB, "glslang", "spirv-tools"),
+    (*_CPYTHON, *_XCB, "glslang", "spirv-tools", "libstdcxx"),
     licences_only=("icu",),  # Qt's wheel carries ICU without its licence
 )
 WINDOWS = System(

@@ -48,7 +48,7 @@ _LINKED = {
     ),
     "windows": ("libbz2.dll", "libexpat.dll", "ffi-8.dll", "liblzma.dll", "sqlite3.dll", "zlib.dll"),
 }
-_GLSLANG_LINKED = ("libglslang*.so.??", "libSPIRV-Tools.so", "libSPIRV-Tools-opt.so")
+_GLSLANG_LINKED = ("libglslang*.so.??", "libSPIRV-Tools.so", "libSPIRV-Tools-opt.so", "libstdc++.so.6")
 # Qt needs these on X11, and a desktop that has no Qt 6 program lacks them. No driver uses them.
 _XCB_HELPERS = tuple(f"libxcb-{name}.so.?" for name in ("cursor", "icccm", "image", "keysyms", "render-util", "util"))
 _RUNTIME_RECIPE = ("NOTICE.txt", *(f"installers/{name}.py" for name in ("common", "licences", "pins", "tree", "trim")))
@@ -100,11 +100,11 @@ def _build_runtime(system: System, tree: Path, extras: Path | None) -> None:
     _copy_python(system, prefix, tree)
     if system.family == "linux":
         copy_into(packages / "PySide6" / "Qt" / "lib", prefix / "lib", *_XCB_HELPERS)
-        # Apart from the interpreter, since some drivers link a SPIRV-Tools of their own.
+        # Apart from the interpreter, so that no driver meets its SPIRV-Tools or the newer libstdc++ that it needs.
         copy_into(tree / "glslang" / "bin", prefix / "bin", "glslang")
         copy_into(tree / "glslang" / "lib", prefix / "lib", *_GLSLANG_LINKED)
         (tree / "bin" / "glslang").symlink_to("../glslang/bin/glslang")
-        run("strip", "--strip-debug", tree / "bin" / "python", *matching(tree / "python", "**/*.so*"))
+        run("strip", "--strip-debug", tree / "bin" / "python", *matching(tree, "python/**/*.so*", "glslang/lib/*"))
     elif extras:
         copy_into(tree / "bin", extras / system.family, "glslang*")
         for program in matching(tree / "bin", "glslang*"):

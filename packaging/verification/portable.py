@@ -24,6 +24,7 @@ def verify_portable(mesa: Path | None) -> None:
     folder = fresh(WORK / ODD_NAME)
     run("tar", "-xf", steps.artifact("*.tar.xz"), "--strip-components=1", "-C", folder)
     carried = [path for pattern in _DRIVERS_NEED for path in folder.rglob(pattern)]
+    carried = [path for path in carried if path.parent != folder / "glslang" / "lib"]  # another process
     expect(not carried, "it carries no library that could stop a driver loading", carried)
     home = fresh(WORK / "home")
     settings = {"HOME": str(home), "PATH": "/usr/bin:/bin", **_mesa_settings(mesa or _mesa_26())}
