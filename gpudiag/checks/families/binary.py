@@ -41,7 +41,8 @@ def _pow(m: Math, a: Bounds, b: Bounds) -> Bounds:
     power = m.mul(np.where(negative & (b.ideal % 2 == 1), -1.0, 1.0), m.pow(m.abs(a), b))
     # The idiom multiplies by sign(0), so whether this pole is infinite or NaN says nothing about the GPU.
     power = where((a.ideal == 0) & (b.ideal < 0), anything(), power)
-    return where(b.ideal == 0, 1.0, where(negative & (np.floor(b.ideal) < b.ideal), np.nan, power)).freed(b.free)
+    undefined = np.isnan(b.ideal) | negative & (np.floor(b.ideal) < b.ideal)
+    return where(b.ideal == 0, 1.0, where(undefined, np.nan, power)).freed(b.free)
 
 
 _OPERATORS = {

@@ -105,10 +105,11 @@ def _rounding_boundaries(region: str) -> Array:
 
 
 def _nearest_half(m: Math, x: Bounds) -> Bounds:
-    """Either neighbour is allowed. ML code expects the nearer one, but for a tie or a subnormal either will do."""
+    """Either neighbour is allowed. ML code expects the nearer one, except at a tie or between two subnormals."""
     nearest = x.ideal.astype(np.float16).astype(np.float64)
-    either_will_do = (2 * np.abs(nearest - x.ideal) == FP16.ulp(x.ideal)) | (np.abs(x.ideal) < FP16.tiny)
-    return x.needing(nearest, within=np.where(either_will_do, FP16.ulp(x.ideal), 0.0))
+    tie = 2 * np.abs(nearest - x.ideal) == FP16.ulp(x.ideal)
+    between_subnormals = (np.abs(x.ideal) < FP16.tiny) & (nearest != x.ideal)
+    return x.needing(nearest, where=~(tie | between_subnormals))
 
 
 def _rounding_mode(tensors: Mapping[str, Array]) -> dict[str, str]:
