@@ -3,6 +3,7 @@
 import struct
 from collections import OrderedDict
 from collections.abc import Hashable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from time import perf_counter
@@ -16,6 +17,7 @@ from gpudiag.targets.vulkan_device import Device, open_device, vk
 from gpudiag.targets.vulkan_memory import DeviceBuffer, DeviceImage, Staging, create
 
 _KEPT_PIPELINES = 128
+_GLSLANG_CALLS = 4  # at a time
 _FIRST_STAGING_BYTES = 1 << 22
 _TEXEL_BYTES = 16  # of the widest format; a copy must start on a whole texel
 _COMPUTE = vk.VK_SHADER_STAGE_COMPUTE_BIT
@@ -53,6 +55,7 @@ class VulkanBackend:
         self._sampler = vk.vkCreateSampler(device.handle, vk.VkSamplerCreateInfo(**clamped), None)
         self._staging = Staging(device, _FIRST_STAGING_BYTES)
         self._pipelines: OrderedDict[Hashable, _Pipeline] = OrderedDict()
+        self._compilers = ThreadPoolExecutor(_GLSLANG_CALLS)
 
     def run(self, job: Job) -> Outcome:
         try:
@@ -67,11 +70,14 @@ class VulkanBackend:
     def _compile_and_run(self, job: Job) -> Outcome:
         while len(self._pipelines) > (0 if job.recompile else _KEPT_PIPELINES):
             self._pipelines.popitem(last=False)[1].cleanup.close()
+        # glslang is the slow part of a first run, so all of a job's new shaders go to it at once.
+        new = {_key(step): step for step in job.passes if _key(step) not in self._pipelines}
+        modules = {key: self._compilers.submit(spirv_of, step) for key, step in new.items()}
         ready: list[tuple[Pass, _Pipeline, float]] = []
         for step in job.passes:
             started = perf_counter()
             try:
-                ready.append((step, self._pipeline(step), perf_counter() - started))
+                ready.append((step, self._pipeline(step, modules), perf_counter() - started))
             except InvalidShader as log:
                 return Outcome("rejected", self._execute(job, ready), str(log), reached_driver=False)
             except _NOT_A_REFUSAL:
@@ -81,11 +87,11 @@ class VulkanBackend:
                 return Outcome("rejected", self._execute(job, ready), refusal)
         return Outcome("done", self._execute(job, ready))
 
-    def _pipeline(self, step: Pass) -> _Pipeline:
-        key = (step.source, step.specialization, step.float_controls)
+    def _pipeline(self, step: Pass, modules: dict[Hashable, Future[bytes]]) -> _Pipeline:
+        key = _key(step)
         if key not in self._pipelines:
             with ExitStack() as cleanup:
-                self._pipelines[key] = self._build(step, cleanup)
+                self._pipelines[key] = self._build(step, modules[key].result(), cleanup)
         self._pipelines.move_to_end(key)
         return self._pipelines[key]
 
@@ -94,8 +100,7 @@ class VulkanBackend:
         cleanup.callback(getattr(vk, f"vkDestroy{kind}"), self._handle, made, None)
         return made
 
-    def _build(self, step: Pass, cleanup: ExitStack) -> _Pipeline:
-        code = spirv_of(step)
+    def _build(self, step: Pass, code: bytes, cleanup: ExitStack) -> _Pipeline:
         module = self._make("ShaderModule", cleanup, codeSize=len(code), pCode=code)
         slots = [(binding.slot, _DESCRIPTORS[binding.kind], 1, _COMPUTE) for binding in step.bindings]
         set_layout = self._make("DescriptorSetLayout", cleanup, pBindings=slots)
@@ -193,6 +198,10 @@ class VulkanBackend:
         ]
         vk.vkUpdateDescriptorSets(self._handle, len(writes), writes, 0, None)
         return made
+
+
+def _key(step: Pass) -> Hashable:
+    return step.source, step.specialization, step.float_controls
 
 
 def _push_constants(step: Pass) -> bytes:
