@@ -105,10 +105,9 @@ class EditStore:
 
     def reload(self) -> tuple[list[str], list[str]]:
         """The paths that something else has changed on disk, and why any file was left out."""
-        found = (file.relative_to(self.folder).as_posix() for file in self.folder.rglob("*.*"))
-        known = set(self.paths())
+        found = (file.relative_to(self.folder).as_posix() for file in self.folder.glob("snippets/*/*.glsl"))
         changed, problems = [], []
-        for path in sorted({*(p for p in found if p in known or variant_of(p)), *self._own_files, *self._on_disk}):
+        for path in sorted({*filter(variant_of, found), *self.paths()}):
             try:
                 text = _read(self.file(path))
             except BadInput as problem:
@@ -131,7 +130,7 @@ def _read(file: Path) -> str | None:
         if file.stat().st_size > MOST_SHADER_BYTES:
             raise BadInput(f"{file} is too large: a shader may be at most 1 MB.")
         return decode_text(file.read_bytes(), str(file))
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as problem:
         raise BadInput(f"Cannot read {file}: {problem.strerror}.") from None

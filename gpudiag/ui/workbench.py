@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtGui import QAction, QShowEvent, QTextCursor
+from PySide6.QtGui import QAction, QHideEvent, QShowEvent, QTextCursor
 from PySide6.QtWidgets import QFileDialog, QSplitter, QWidget
 
 from gpudiag.experiments.write import write_experiment, write_template
@@ -34,6 +34,9 @@ class Workbench(QWidget):
         self._gl_view = gl_view
         self._shown: Snapshot | None = None
         self._show_watch_next = False
+        self._target_ids: list[str] = []
+        self._target_poll = QTimer(self, interval=500)
+        self._target_poll.timeout.connect(self._follow_targets)
         bench = self.bench = Bench(self, targets)
         self.watch_bar, self.inspector = WatchBar(), Inspector()
         self.editor = Editor(bench, self.watch_bar)
@@ -119,16 +122,23 @@ class Workbench(QWidget):
             part.background.drop()
 
     def showEvent(self, event: QShowEvent) -> None:
-        """Targets open and close while other screens show."""
-        bench = self.bench
-        if not bench.target:
-            bench.target_id = next(iter(bench.targets()), "")
-        self.case_bar.show_choice()
-        QTimer.singleShot(0, self, self._open_first_case)
+        self._target_poll.start()
+        QTimer.singleShot(0, self, self._follow_targets)
 
-    def _open_first_case(self) -> None:
-        if not self.bench.case_id and not self.bench.notice and self.bench.target:
-            self.bench.choose_id(_FIRST_CASE)
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._target_poll.stop()
+
+    def _follow_targets(self) -> None:
+        """Targets are found after the window opens, and the browser's comes and goes with each check."""
+        bench = self.bench
+        if (ids := list(bench.targets())) == self._target_ids:
+            return
+        self._target_ids = ids
+        if not bench.target:
+            bench.target_id = next(iter(ids), "")
+        self.case_bar.show_choice()
+        if not bench.case_id and not bench.notice and bench.target:
+            bench.choose_id(_FIRST_CASE)
 
     def _leave_case(self) -> None:
         self.editor.documents.save()

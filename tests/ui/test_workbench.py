@@ -94,6 +94,19 @@ def test_a_compiler_error_is_marked_and_the_last_good_lanes_stay(qtbot, workbenc
     assert "oops" in workbench.editor.code.toPlainText()
 
 
+def test_code_that_the_driver_never_saw_is_faded(workbench):
+    lines = workbench.editor.code.toPlainText().split("\n")
+    faded = [lines[number - 1] for number in workbench.editor.code.faded_lines()]
+    assert faded[0].startswith("vec4 mask_of") and len(faded) == 3
+
+
+def test_a_target_that_opens_later_is_picked_up(qtbot, gl):
+    targets = {}
+    workbench = shown(qtbot, Workbench(lambda: targets, None))
+    targets["gl"] = gl
+    qtbot.waitUntil(lambda: workbench.case_bar.verdict.text() == "pass", timeout=30_000)
+
+
 def test_newer_edits_replace_queued_ones(qtbot, gl):
     seen, gate = [], threading.Event()
     gate.set()

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from gpudiag.errors import BadInput, Unsupported
 from gpudiag.glsl.preprocess import ShaderError
-from gpudiag.results import CaseResult, Evidence
+from gpudiag.numerics import Array
+from gpudiag.results import CaseResult, Evidence, Frame
 from gpudiag.running.judge import Judged
 from gpudiag.running.summary import summarise
 from gpudiag.running.trial import Attempt, Trial, run_trial
@@ -40,6 +41,13 @@ class Snapshot:
     @property
     def has_output(self) -> bool:
         return bool(self.frames) and self.frames[-1].frame.role != "input"
+
+    @property
+    def inputs(self) -> list[Frame]:
+        return [each.frame for each in self.frames if each.frame.role == "input"]
+
+    def input_values(self) -> dict[str, Array]:
+        return {frame.tensor: frame.values() for frame in self.inputs}
 
     def summary(self) -> str:
         result = self.result

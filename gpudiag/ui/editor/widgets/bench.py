@@ -94,18 +94,20 @@ class Bench(QObject):
         with suppress(BadInput):
             case = project.find(case_id)
         self._begin(project, case, case_id, target_id)
-        here = self.target and (not report or self.target.info.renderer == report.renderer)
+        target = self.targets().get(target_id)
+        here = target and (not report or target.info.renderer == report.renderer)
         if evidence:
             # A finding's minimal case has the id of a case, but its own inputs and result.
             own = run and run.evidence.get((target_id, case_id))
             result = self.origin.result(case_id) if self.origin and own and own.job == evidence.job else None
+            snapshot = from_evidence(evidence, result, report.info if report else None)
             if not result:
-                self.inputs = {each.tensor: each.values() for each in evidence.frames if each.role == "input"}
+                self.inputs = snapshot.input_values()
             elif evidence.kept_texels:
                 self.notice = (
                     f"Only the worst {len(evidence.kept_texels)} texels were kept, packed together. Run shows them all."
                 )
-            self._finish(from_evidence(evidence, result, report.info if report else None))
+            self._finish(snapshot)
         elif case and here and self.automatic:
             self.run()
         else:
@@ -192,8 +194,7 @@ class Bench(QObject):
 
     def set_input(self, name: str, values: Array) -> None:
         if self.good and not self.good.attempt:  # a stored probe has only its worst texels, of every input
-            frames = (each.frame for each in self.good.frames if each.frame.role == "input")
-            self.inputs = {frame.tensor: frame.values() for frame in frames} | self.inputs
+            self.inputs = self.good.input_values() | self.inputs
         self.inputs[name] = values
         self.changed()
 
@@ -274,25 +275,18 @@ class Bench(QObject):
         good, target, origin, case = self.good, self.targets().get(target_id), self.origin, self.case
         if not good:
             return
-        inputs = {each.frame.tensor: each.frame.values() for each in good.frames if each.frame.role == "input"}
-        trial = (
-            good.attempt.trial
-            if good.attempt
-            else case and replace(self.trial(case), library=self.project.store.base, inputs=inputs)
-        )
-        key, allowed = (target_id, self.case_id), self.automatic
+        key = target_id, self.case_id
+        unedited = replace(self.trial(case), library=self.project.store.base) if case and self.automatic else None
 
         def work() -> tuple[list[Judged], str]:
-            if origin and not good.attempt and (stored := origin.run.evidence.get(key)):
-                frames = [Judged.from_stored(frame) for frame in stored.frames]
-                if all(
-                    a.frame.data == b.frame.data
-                    for a, b in zip(frames, good.frames, strict=False)
-                    if a.frame.role == "input"
-                ):
-                    return frames, ""
-            if not (target and trial and allowed):
+            stored = origin.run.evidence.get(key) if origin and not good.attempt else None
+            if stored and [each.data for each in stored.frames if each.role == "input"] == [
+                e.data for e in good.inputs
+            ]:
+                return [Judged.from_stored(frame) for frame in stored.frames], ""
+            if not (target and unedited):
                 return [], f"The report has no values from {target_id} for the same inputs."
+            trial = good.attempt.trial if good.attempt else replace(unedited, inputs=good.input_values())
             attempt = run_trial(target, trial)
             return attempt.frames, attempt.result.reason and f"On {target_id}: {attempt.result.reason}"
 

@@ -132,7 +132,12 @@ class CaseBar(QWidget):
         self.summary.setText(latest.summary() if latest else "Not run yet.")
         self.summary.setToolTip(tooltip(latest.result.reason[:2000] or latest.summary()) if latest else "")
         info = latest and latest.info
-        self.source.setText(f"{'on' if latest.attempt else 'stored, from'} {info.id[:20]}" if latest and info else "")
+        edited = (
+            ", with your edits" if latest and latest.attempt and not latest.shipped and not bench.project.path else ""
+        )
+        self.source.setText(
+            f"{'on' if latest.attempt else 'stored, from'} {info.id[:20]}{edited}" if latest and info else ""
+        )
         if latest:
             self.source.setToolTip(tooltip(f"{info.renderer if info else ''}\n{latest.result.note}".strip()))
             self.badge.show_verdict(latest.result.verdict)

@@ -1,7 +1,7 @@
 """A text box for GLSL: line numbers, problems marked on their lines, indentation and completion."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from PySide6.QtCore import QEvent, QRect, QRectF, QStringListModel, Qt
 from PySide6.QtGui import (
@@ -27,6 +27,8 @@ from gpudiag.ui.widgets import styled, tooltip
 
 _INDENT = "    "
 _LEAST_TO_COMPLETE = 3
+_MOST_FADED = 1000
+_OURS = re.compile(r"\s*($|//|#\s*(when|otherwise|end|include|needs)\b)")
 _WORDS = BUILT_INS | KEYWORDS | TYPES
 _POPUP_KEYS = (Qt.Key.Key_Tab, Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape)
 
@@ -71,6 +73,7 @@ class CodeEdit(QPlainTextEdit):
         self.setFont(theme.mono_font())
         self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self._problems: list[tuple[QTextCursor, Problem]] = []
+        self._left_out: list[QTextCursor] = []
         self._watched: QTextCursor | None = None
         self._gutter = _Gutter(self)
         self._words = QStringListModel(self)
@@ -83,7 +86,7 @@ class CodeEdit(QPlainTextEdit):
         theme.signals().changed.connect(self._mark)
 
     def show_document(self, document: QTextDocument) -> None:
-        self._problems = []
+        self._problems, self._left_out = [], []
         self.setDocument(document)
         self.setTabStopDistance(self.fontMetrics().horizontalAdvance(_INDENT))
         self._place_gutter()
@@ -95,6 +98,19 @@ class CodeEdit(QPlainTextEdit):
         blocks = (self.document().findBlockByNumber(min(max(problem.line, 1), last) - 1) for problem in problems)
         self._problems = [(QTextCursor(block), problem) for block, problem in zip(blocks, problems, strict=True)]
         self._mark()
+
+    def show_compiled(self, lines: Container[int]) -> None:
+        """Fades the code on every other line: the driver never saw it. With no lines, fades nothing."""
+        self._left_out = []
+        for number in range(min(self.blockCount(), _MOST_FADED) if lines else 0):
+            block = self.document().findBlockByNumber(number)
+            if number + 1 not in lines and not _OURS.match(block.text()):
+                self._left_out.append(QTextCursor(block))
+                self._left_out[-1].movePosition(QTextCursor.MoveOperation.EndOfBlock, QTextCursor.MoveMode.KeepAnchor)
+        self._mark()
+
+    def faded_lines(self) -> list[int]:
+        return [cursor.blockNumber() + 1 for cursor in self._left_out]
 
     def marked_lines(self) -> list[int]:
         return sorted(line + 1 for line in self._line_tones())
@@ -126,6 +142,11 @@ class CodeEdit(QPlainTextEdit):
         ]
         if self._watched and self._watched.document() is self.document():
             marks.append(mark(self._watched, "warning", 80, whole_line=False))
+        faded = QTextCharFormat()
+        faded.setForeground(tone("muted", 150))
+        for cursor in self._left_out:
+            marks.append(QTextEdit.ExtraSelection())
+            marks[-1].cursor, marks[-1].format = cursor, faded
         self.setExtraSelections(marks)
         self._gutter.update()
 

@@ -143,9 +143,7 @@ class Editor(QWidget):
             if latest and not bench.case:
                 self.tabs.setCurrentIndex(ASSEMBLED)
         shown = latest if latest and latest.frames else bench.good
-        self.inputs.show_inputs(
-            [e.frame for e in shown.frames if e.frame.role == "input"] if shown else [], list(bench.inputs)
-        )
+        self.inputs.show_inputs(shown.inputs if shown else [], list(bench.inputs))
         self.tabs.setTabEnabled(INPUTS, bool(bench.case))
         self._list_problems()
         self._show_file()
@@ -187,6 +185,8 @@ class Editor(QWidget):
             each: " (yours)" if store.original(each) is None else " (edited)" * store.is_edited(each) for each in paths
         }
         refill(self.file_box, {each: each + mark for each, mark in marks.items()}, path)
+        if not path:
+            self.file_box.setCurrentIndex(-1)
         self.file_box.setEnabled(bool(paths))
         for action in (self.watch, self.rerun, self._outside):
             action.setEnabled(bool(path))
@@ -206,6 +206,9 @@ class Editor(QWidget):
         else:
             self.hint.say("")
         self.code.show_problems([problem for problem in self.problems if problem.path == path])
+        if not bench.outdated:
+            sources = bench.latest.sources if bench.latest and not bench.notice else ()
+            self.code.show_compiled({line for each in sources for file, line in each.origins if file == path})
         self.code.show_watch(self._watch_bar.selection)
         self._show_page()
 
@@ -263,10 +266,17 @@ class Editor(QWidget):
         selection = self.code.textCursor()
         if not selection.hasSelection():
             selection.select(QTextCursor.SelectionType.WordUnderCursor)
-        if self.tabs.currentIndex() != SOURCE or not selection.selectedText().strip():
+        # A selection made with the mouse often takes in the semicolon.
+        spare = len(selection.selectedText()) - len(selection.selectedText().rstrip("; \u2029"))
+        start, end = selection.selectionStart(), selection.selectionEnd() - spare
+        selection.setPosition(start)
+        selection.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
+        if self.tabs.currentIndex() != SOURCE or start == end:
             self.hint.say("Select an expression in the source, then press Watch.")
             return
-        self.code.moveCursor(QTextCursor.MoveOperation.NoMove)  # drops the selection, which would hide the mark
+        after = QTextCursor(selection)
+        after.clearSelection()  # it would hide the watch's own mark
+        self.code.setTextCursor(after)
         self.watch_wanted.emit(self.path, selection)
 
     def _revert(self) -> None:

@@ -44,7 +44,6 @@ _WIDE = 980  # pixels, from which the charts stand beside the planes
 
 class Inspector(QWidget):
     other_wanted = Signal(str)  # a target's id; answer with `show_other`
-    element_picked = Signal(tuple)  # a tensor coordinate
 
     def __init__(self) -> None:
         super().__init__()
@@ -346,8 +345,6 @@ class Inspector(QWidget):
         self.tabs.setTabText(0, f"Texel {x}, {y}")
         self.tabs.setFixedHeight(self.table.height_for_rows() + self.tabs.tabBar().sizeHint().height())
         self.place.setText(_failure_text(lanes, element))
-        if element >= 0:
-            self.element_picked.emit(coordinate)
 
     def _step(self, direction: int) -> None:
         if (lanes := self.lanes) and lanes.failures.size:

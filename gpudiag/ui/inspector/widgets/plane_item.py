@@ -63,9 +63,7 @@ class PlaneItem(pg.GraphicsObject):  # type: ignore[misc]
         metrics = QFontMetricsF(self._font)
         characters = int((cell.width() - 3) / metrics.horizontalAdvance("0"))
         if characters >= _LEAST_CHARACTERS and cell.height() >= metrics.capHeight() + 3:
-            self._paint_texts(
-                painter, to_screen, rows, columns, min(characters, 5) if shading.mode == "ulps" else characters
-            )
+            self._paint_texts(painter, to_screen, rows, columns, characters)
         if self._picked:
             _paint_marker(painter, to_screen, *self._picked)
 
@@ -76,9 +74,13 @@ class PlaneItem(pg.GraphicsObject):  # type: ignore[misc]
         with np.errstate(invalid="ignore"):
             numbers = shading.numbers(plane.owners[cut].reshape(-1)).astype(float).tolist()
         painter.setFont(self._font)
+        # Digits from edge to edge would run into the next cell's.
+        digits_room = min(room if room < 7 else room - 1, 5 if shading.mode == "ulps" else 12)
         for at, (code, number) in enumerate(zip(plane.levels[0][cut].reshape(-1).tolist(), numbers, strict=True)):
             row, column = rows[at // len(columns)], columns[at % len(columns)]
-            text = next(w for w in _WORDS[code] if len(w) <= room) if code in _WORDS else short_text(number, room)
+            text = (
+                next(w for w in _WORDS[code] if len(w) <= room) if code in _WORDS else short_text(number, digits_room)
+            )
             self.texts[row, column] = text = text or "…"
             ink = Qt.GlobalColor.black if colours.NEEDS_DARK_TEXT[code] else Qt.GlobalColor.white
             painter.setPen(tone("muted") if code == colours.PADDING else ink)
