@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import click
@@ -13,13 +14,17 @@ import msgspec
 from gpudiag.report.reading import read_report
 from gpudiag.report.references import REFERENCES, reference_of
 from gpudiag.results import Report, TargetReport
+from gpudiag.wording import tally
 
 _MESA_RUNS = {"llvmpipe": ("gl", "gles"), "lavapipe": ("vulkan",)}
 
 
 def _measured(targets: tuple[str, ...], **variables: str) -> Report:
     command = [sys.executable, "-m", "gpudiag", "check", "--json", *(f"--target={name}" for name in targets)]
-    done = subprocess.run(command, env=os.environ | variables, stdout=subprocess.PIPE, check=False)
+    # Two versions of Mesa that share a cache folder crash each other.
+    with tempfile.TemporaryDirectory() as cache:
+        environment = os.environ | variables | {"MESA_SHADER_CACHE_DIR": cache}
+        done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=False)
     return msgspec.json.decode(done.stdout, type=Report)
 
 
@@ -33,7 +38,7 @@ def _store(report: Report, name: str) -> None:
         stem = re.sub(r"[^a-z0-9.]+", "-", f"{full_name} {target.info.api}".lower())
         reference = reference_of(target, full_name, report.version)
         (REFERENCES / f"{stem}.json").write_bytes(msgspec.json.format(msgspec.json.encode(reference), indent=1) + b"\n")
-        click.echo(f"{stem}.json: {len(reference.findings)} findings on {target.renderer}")
+        click.echo(f"{stem}.json: {tally(target)} on {target.renderer}")
 
 
 def _with_mesa_version(name: str, target: TargetReport) -> str:
