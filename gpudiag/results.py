@@ -1,10 +1,10 @@
 """What a run found, as plain records. `check --json` prints a Report; floats that may be NaN travel as bits."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from gpudiag import __version__
 from gpudiag.layouts import AnyLayout
@@ -39,7 +39,7 @@ class Example(Struct, frozen=True, omit_defaults=True):
 class Binade(Struct, frozen=True, array_like=True):
     """The worst of the inputs that share a sign and an exponent."""
 
-    input: str  # fp32 bits as hex
+    input: Annotated[str, Meta(pattern="^0x[0-9a-f]{8}$")]  # fp32 bits
     ulp: float
     allowed_ulp: float | None  # None where the specification sets no bound
 

@@ -13,6 +13,7 @@ from gpudiag.report.templates import render
 from gpudiag.results import CaseResult, Evidence, Finding, Report, TargetReport, Verdict, worst
 from gpudiag.running.judge import Judged
 from gpudiag.session import Run
+from gpudiag.sweep import table
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ def report_html(run: Run) -> str:
         wording=wording,
         facts=environment,
         colours=COLOURS,
+        sweep_table=table,
     )
 
 

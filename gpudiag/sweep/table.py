@@ -1,7 +1,10 @@
 """A sweep's results as rows of text, for the terminal, the window and the report."""
 
+import re
+
 import numpy as np
 
+from gpudiag.errors import BadInput
 from gpudiag.results import CaseResult
 
 COLUMNS = ("Function", "Verdict", "Worst ULP", "At input", "Forbidden", "Quirks", "Inputs tried")
@@ -12,6 +15,8 @@ def function_name(case_id: str) -> str:
 
 
 def input_value(bits: str) -> np.float32:
+    if not re.fullmatch("0x[0-9a-f]{8}", bits):
+        raise BadInput(f"The report is damaged: a sweep names the input {bits[:20]!r}.")
     return np.uint32(int(bits, 16)).view(np.float32)
 
 

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from gpudiag.errors import BadInput
 from gpudiag.logfile import log_path
 from gpudiag.ui import remembered
-from gpudiag.ui.screens import CHECK, COMPARE
+from gpudiag.ui.screens import ACCURACY, CHECK, COMPARE
 from gpudiag.ui.tasks import in_background
 from gpudiag.ui.widgets import show_problem
 
@@ -55,6 +55,8 @@ class Files:
         elif not self._is_busy():
             check = self._window.show_screen(CHECK)
             (check.show_report if isinstance(contents, Run) else check.offer_experiment)(contents, path)
+            if isinstance(contents, Run) and any(case.sweep for each in contents.report.targets for case in each.cases):
+                self._window.show_screen(ACCURACY).show_run(contents)
 
     def _is_busy(self) -> bool:
         if self._window.check.running:
@@ -62,12 +64,15 @@ class Files:
         return self._window.check.running
 
     def export(self) -> None:
+        if run := self._window.check.run:
+            self.export_run(run)
+
+    def export_run(self, run: Run) -> None:
         from gpudiag.ui.reports.export import ExportDialog
 
-        if run := self._window.check.run:
-            dialog = ExportDialog(self._window, run)
-            dialog.saved.connect(partial(self._exported, run))
-            dialog.open()
+        dialog = ExportDialog(self._window, run)
+        dialog.saved.connect(partial(self._exported, run))
+        dialog.open()
 
     def _exported(self, run: Run, path: Path) -> None:
         from gpudiag.report import journal

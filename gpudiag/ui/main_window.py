@@ -17,7 +17,7 @@ from gpudiag.ui.check.screen import CheckScreen
 from gpudiag.ui.files import Files
 from gpudiag.ui.gl_view import GlView
 from gpudiag.ui.menus import Menus
-from gpudiag.ui.screens import CHECK, COMPARE, SCREENS, WORKBENCH, Screen
+from gpudiag.ui.screens import ACCURACY, CHECK, COMPARE, SCREENS, WORKBENCH, Screen
 from gpudiag.ui.sidebar import Notice, Sidebar
 from gpudiag.ui.target_pool import TargetPool
 from gpudiag.ui.tasks import in_background
@@ -97,6 +97,8 @@ class MainWindow(QMainWindow):
             self._actions[screen] = [action for name, group in actions.items() if name != "File" for action in group]
         if hasattr(widget, "run_experiment"):
             widget.run_experiment.connect(self.files.open)
+        if screen is ACCURACY:
+            widget.export_requested.connect(self.files.export_run)
         if screen is COMPARE:
             widget.report_requested.connect(self.files.open)
             widget.offer(self.check.run)

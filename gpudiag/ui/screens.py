@@ -43,4 +43,11 @@ COMPARE = Screen(
     "gpudiag.ui.reports.compare",
     lambda module, pool: module.CompareScreen(),
 )
-SCREENS = (CHECK, WORKBENCH, COMPARE)
+ACCURACY = Screen(
+    "Accuracy",
+    "accuracy",
+    "Try every input of a function, and see its worst errors",
+    "gpudiag.ui.accuracy.screen",
+    lambda module, pool: module.AccuracyScreen(pool),
+)
+SCREENS = (CHECK, WORKBENCH, ACCURACY, COMPARE)

@@ -1,0 +1,1 @@
+"""The Accuracy screen: sweeps, and their worst errors by binade."""
