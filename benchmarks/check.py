@@ -12,5 +12,6 @@ if __name__ == "__main__":
             run = timed([*GPUDIAG, "check", "--target", target, "--seed", seed, "--json", *only])
             tested = sum(case["verdict"] != "skipped" for case in run.cases())
             print(
-                f"{target} {label}: {tested} cases, {run.values():,} values, {run.seconds:.1f} s, {run.megabytes:.0f} MB"
+                f"{target} {label}: {tested} cases, {run.values():,} values, "
+                f"{run.seconds:.1f} s, {run.megabytes:.0f} MB"
             )

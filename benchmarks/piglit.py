@@ -1,4 +1,4 @@
-"""Beside Debian's piglit on `gl`: the operations of its arb_shader_precision/fs-* tests, and the whole default check."""
+"""Beside Debian's piglit on `gl`: the operations of its arb_shader_precision/fs-* tests, and the default check."""
 
 import platform
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`gpudiag sweep` on `gl` and `vulkan`: of exp2 and sqrt, of the functions that are named, or with `all` of every one."""
+"""`gpudiag sweep` on `gl` and `vulkan`: exp2 and sqrt, or the functions that are named, or `all`."""
 
 import sys
 
@@ -12,6 +12,8 @@ if __name__ == "__main__":
             times = sorted((sweep["seconds"], case) for case, sweep in sweeps.items())
             longest = max(sweep["longest_dispatch"] for sweep in sweeps.values())
             print(
-                f"{target} {name}: {run.seconds:.1f} s, {run.megabytes:.0f} MB, longest dispatch {longest * 1000:.0f} ms; "
-                f"a function takes {times[len(times) // 2][0]:.2f} s (median), and {times[-1][0]:.2f} s for {times[-1][1]}"
+                f"{target} {name}: {run.seconds:.1f} s, {run.megabytes:.0f} MB, "
+                f"longest dispatch {longest * 1000:.0f} ms; "
+                f"a function takes {times[len(times) // 2][0]:.2f} s (median), "
+                f"and {times[-1][0]:.2f} s for {times[-1][1]}"
             )

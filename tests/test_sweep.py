@@ -1,20 +1,16 @@
 import threading
-from itertools import chain
 
-import numpy as np
 import pytest
 from msgspec.structs import replace
 
 from gpudiag.errors import BadInput
 from gpudiag.numerics.bounds import FAULT
 from gpudiag.report.bundle import bundle_contents, read_bundle, write_bundle
-from gpudiag.running.trial import Trial
 from gpudiag.sweep import table
-from gpudiag.sweep.functions import NAMES, Function, select_functions
-from gpudiag.sweep.on_cpu import BLOCK, stream
+from gpudiag.sweep.functions import NAMES, select_functions
+from gpudiag.sweep.on_cpu import BLOCK
 from gpudiag.sweep.on_gpu import GpuJudge
 from gpudiag.sweep.run import Listener, SweepRequest, merged, run_sweeps
-from gpudiag.sweep.tally import Tally
 from tests.faults import FaultyTarget, macro
 from tests.sweep_agreement import both_tallies
 
