@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from gpudiag.diagnosis.constructs import calls, programs
+from gpudiag.diagnosis.constructs import CONTEXTS, calls, programs
 from gpudiag.diagnosis.lab import Lab
 from gpudiag.diagnosis.observed import Observed, better, changeable
 from gpudiag.results import Condition
@@ -20,6 +20,7 @@ class Needs:
     conditions: tuple[Condition, ...] = ()
     irrelevant: tuple[str, ...] = ()
     calls: tuple[str, ...] = ()  # of the wrong pass, that every change which makes it right takes away
+    context: tuple[str, ...] = ()  # the stage and the qualifiers that it needs, in words that hold across checks
 
     def met_by(self, other: Observed) -> bool:
         return not self.contradicted_by(other, self.conditions)
@@ -66,16 +67,20 @@ def find_needs(lab: Lab, failing: Observed, most_values: int) -> Needs:
         elif fails:
             irrelevant.append(name)
     conditions.sort(key=lambda each: not each.cause)
-    return Needs(tuple(conditions), tuple(irrelevant), _vanishing_calls(lab, failing, conditions))
+    return Needs(tuple(conditions), tuple(irrelevant), *_vanishing(lab, failing, conditions))
 
 
-def _vanishing_calls(lab: Lab, failing: Observed, conditions: Sequence[Condition]) -> tuple[str, ...]:
+def _vanishing(lab: Lab, failing: Observed, conditions: Sequence[Condition]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The `calls` and the `context`."""
     case = failing.case
-    cured = [case.changed(**{each.axis: each.passes[0]}) for each in conditions if each.axis in changeable(case)]
-    jobs = filter(None, (lab.prepare(lab.trial(each)) for each in cured))
-    kept = {word for job in jobs for program in programs(job) for word in program.constructs()}
     used = {word for program in failing.suspect_programs for word in program.constructs()}
-    return tuple(calls(used - kept)) if cured else ()
+    gone = {}
+    for each in conditions:
+        if job := lab.prepare(lab.trial(case.changed(**{each.axis: each.passes[0]}))):
+            gone[each.axis] = used.difference(*(program.constructs() for program in programs(job)))
+    by_choice = [words for axis, words in gone.items() if axis in changeable(case)]
+    context = tuple(word for word in CONTEXTS if any(word in words for words in gone.values()))
+    return tuple(calls(used.intersection(*by_choice))) if by_choice else (), context
 
 
 def comes_and_goes(lab: Lab, failing: Observed) -> bool:

@@ -28,6 +28,7 @@ _KEYWORDS = {
 }
 _TEXTURES = {"f4": "32-bit float textures", "f2": "16-bit float textures", "u1": "8-bit textures"}
 _BINDINGS = {"image": "images", "block": "uniform blocks"}
+CONTEXTS = ("mediump", "16-bit float types", "the fragment stage", "the compute stage")
 
 
 class Program(NamedTuple):

@@ -108,7 +108,12 @@ def _mismatch_headline(leader: Observed, edited: str, names: str) -> tuple[str, 
 def _damage(study: Study) -> str:
     kind = next((_DAMAGE[each.tag] for each in study.patterns if each.tag in _DAMAGE), "wrong values")
     place = "on some runs" if study.rate else next(filter(None, (each.short for each in study.patterns)), "")
-    return f"{kind} {place}".strip()
+    context = (
+        f"{'in' if each.endswith('stage') else 'with'} {each}"
+        for each in study.needs.context
+        if each not in _blamed(study)
+    )
+    return " ".join(filter(None, (kind, place, *context)))
 
 
 def _pattern_sentences(study: Study, topic: Topic | None) -> list[str]:

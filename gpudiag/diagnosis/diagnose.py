@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from gpudiag.checks.check import Topic
 from gpudiag.diagnosis.describe import describe
 from gpudiag.diagnosis.findings import findings, worst_first
-from gpudiag.diagnosis.grouping import by_cause
+from gpudiag.diagnosis.grouping import by_cause, merged_by_context
 from gpudiag.diagnosis.lab import Bench, Lab
 from gpudiag.diagnosis.observed import Observed
 from gpudiag.diagnosis.quirks import claim_quirks, study_quirks
@@ -86,7 +86,7 @@ def _diagnose(bench: Bench, observed: Sequence[Observed], wrong: Sequence[Observ
     quirks = claim_quirks(bench, studies, [each for each in wrong if each.result.verdict == "quirk"])
     topics = study_quirks(bench, quirks, passed, advance)
     diagnosis = Diagnosis()
-    for study in studies:
+    for study in merged_by_context(studies):
         diagnosis.add(study)
     for topic, study in topics.items():
         diagnosis.add(study, topic)

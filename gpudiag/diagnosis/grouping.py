@@ -92,3 +92,16 @@ def _unsteady(lab: Lab, study: Study, others: Sequence[Observed]) -> Study:
                 unsteady.add(check)
     joined = [each for each in others if each.case.check in unsteady]
     return Study([*study.members, *joined], Suspect() if joined else study.suspect, rate=rate)
+
+
+def merged_by_context(studies: Sequence[Study]) -> list[Study]:
+    """Faults with no snippet to blame that need the same qualifier in the same stage are taken for one."""
+    merged: dict[object, Study] = {}
+    for study in studies:
+        needs = study.needs
+        is_narrow = len(needs.context) > 1 and not any(each.cause for each in needs.conditions)
+        first = merged.setdefault((study.verdict, needs.context) if is_narrow else id(study), study)
+        if first is not study:
+            first.absorb(study)
+            first.suspect = Suspect(needs.context)
+    return list(merged.values())

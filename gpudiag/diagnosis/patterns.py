@@ -42,7 +42,7 @@ class _Damage:
         count, inside = np.count_nonzero(self.wrong), np.count_nonzero(region)
         if (self.wrong & ~region).any():
             return False
-        drawn = np.arange(min(count, 64))
+        drawn = np.arange(min(int(count), 64))
         return bool(np.prod((inside - drawn) / (region.size - drawn)) < _CHANCE)
 
 

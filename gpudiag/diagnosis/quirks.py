@@ -120,10 +120,7 @@ def _adopt(study: Study, studies: Sequence[Study]) -> None:
     symptoms = {symptom(each.result) for each in study.members}
     for other in studies:
         if other is not study and other.members and set(replaced) & set(_replaced_calls(other)):
-            changes = {each.change for each in study.workarounds}
-            study.workarounds[len(study.cures) : len(study.cures)] = [c for c in other.cures if c.change not in changes]
-            study.members += other.members
-            other.members = []
+            study.absorb(other)
         probes = [
             each for each in other.members if each.case.check.name in subjects and symptom(each.result) in symptoms
         ]

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gpudiag.diagnosis.lab import Lab, Stopped
-from gpudiag.diagnosis.observed import better, output_verdict, symptom
+from gpudiag.diagnosis.observed import better, changeable, output_verdict, symptom
 from gpudiag.diagnosis.workarounds import Change, change_id
 from gpudiag.numerics import Array
 from gpudiag.running.summary import elementwise_operands, number_text, worst_first
@@ -32,11 +32,12 @@ class Shrunk:
 
 
 def shrink(lab: Lab, original: Attempt, cures: Sequence[Change]) -> Shrunk:
-    """`cures` are changes that make the original pass. The first must do so for the smaller case too."""
+    """`cures` are changes that make the original pass. The first that is no workload must cure the smaller case too."""
     best, shrunk = original, Shrunk(original)
+    guard = [change for change in cures if change.keys() <= set(changeable(original.trial.case))][:1]
     with suppress(Stopped):
         for propose in _PASSES if original.trial.case.check.shipped else ():
-            while simpler := next(_failing_alike(lab, propose(lab, best), original, cures[:1]), None):
+            while simpler := next(_failing_alike(lab, propose(lab, best), original, guard), None):
                 best, shrunk = simpler, Shrunk(simpler)
         for change in cures:
             if neighbour := _cured(lab, best, change):

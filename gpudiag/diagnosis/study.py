@@ -58,6 +58,18 @@ class Study:
     def cures(self) -> list[Workaround]:
         return [each for each in self.workarounds if each.verified]
 
+    def absorb(self, other: "Study") -> None:
+        """For one that turns out to have the same cause."""
+        changes = {each.change for each in self.workarounds}
+        self.workarounds = [
+            *self.cures,
+            *(each for each in other.cures if each.change not in changes),
+            *self.workarounds[len(self.cures) :],
+        ]
+        self.members += other.members
+        self.quirks += other.quirks
+        other.members = []
+
     def investigate(self, lab: Lab, depth: Depth, also_broken: Callable[[Observed], bool] = lambda _: False) -> None:
         self.members.sort(key=lambda each: (also_broken(each), clearest_first(each)))
         if self.rate:

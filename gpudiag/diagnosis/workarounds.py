@@ -42,7 +42,7 @@ class Search:
 
     lab: Lab
     members: Sequence[Observed]  # clearest first
-    wanted: int  # verified cures to stop at
+    wanted: int  # verified cures to stop at; a search for just one tries no pairs
     also_broken: Callable[[Observed], bool]  # whether another finding's cause reaches a case too
     found: list[Workaround] = field(default_factory=list)
     pairs_tried: int = 0
@@ -67,7 +67,7 @@ class Search:
                     self._try(change)
         case = self.members[0].case
         snippet_cure = any(_only_snippets(case, cure) for cure in self._cures)
-        if self.lab.repeats > 1 or snippet_cure or (self._cures and self.wanted == 1):
+        if self.lab.repeats > 1 or snippet_cure or self.wanted == 1:
             return
         pairs = ({**a, **b} for a, b in itertools.combinations(self._changes(case), 2) if a.keys() != b.keys())
         for pair in sorted(filter(self._is_new, pairs), key=lambda pair: not _only_snippets(case, pair))[:_MOST_PAIRS]:

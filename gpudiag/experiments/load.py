@@ -122,7 +122,7 @@ class _Loader:
         step = Step(
             shader,
             table.output,
-            bounds and (lambda m: bounds),
+            (lambda m: bounds) if bounds else None,
             table.title,
             {name: self._uniform(name, table, (*key, "uniforms", name), library) for name in table.uniforms},
             table.constants,
@@ -149,7 +149,7 @@ class _Loader:
 
     def _tolerance(self, given: object, key: Key) -> Tolerance | None:
         table = None if given is None else self.document.record(given, ExpectedTable, key)
-        return table and Tolerance(table.absolute, table.relative, table.ulps)
+        return Tolerance(table.absolute, table.relative, table.ulps) if table else None
 
     def _expected(self, given: object, layout: Layout, key: Key) -> Bounds | None:
         if not (tolerance := self._tolerance(given, key)):

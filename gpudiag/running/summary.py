@@ -44,6 +44,9 @@ def example(frames: Sequence[Judged], judged: Judged) -> Example:
     at = tuple(map(int, np.unravel_index(worst_first(judged).argmax(), layout.shape)))
     ends = dict.fromkeys(number_text(end[at], layout) for end in (bounds.lo, bounds.hi))
     operands = elementwise_operands(frames, judged)
+    given = {name: (each.actual[at], each.frame.layout) for name, each in operands.items()}
+    scalars = (frames[source] for source in judged.frame.sources if operands and frames[source].actual.size == 1)
+    given |= {each.frame.tensor: (each.actual.item(), each.frame.layout) for each in scalars}
     unwritten = judged.frame.values()[at].view(layout.bits_dtype) == layout.poison
     return Example(
         judged.frame.title,
@@ -52,7 +55,7 @@ def example(frames: Sequence[Judged], judged: Judged) -> Example:
         expected=number_text(bounds.ideal[at], layout),
         bits=bits_text(judged.frame.values()[at]),
         allowed="anything" if bounds.free[at] else " to ".join(ends),
-        inputs={name: number_text(each.actual[at], each.frame.layout) for name, each in operands.items()},
+        inputs={name: number_text(*value) for name, value in given.items()},
     )
 
 

@@ -1,5 +1,6 @@
 """Our layouts, references and shaders against TensorFlow.js itself, in Chromium."""
 
+import html
 import json
 import math
 import re
@@ -47,15 +48,15 @@ KERNELS = {
 
 @pytest.fixture(scope="module")
 def ask(tfjs_script, tmp_path_factory):
-    def ask(requests):
+    def ask(requests, *more_scripts):
         page = tmp_path_factory.mktemp("tfjs") / "page.html"
-        scripts = (tfjs_script, Path(__file__).with_name("tfjs.js"))
+        scripts = (tfjs_script, *map(Path(__file__).with_name, ("tfjs.js", *more_scripts)))
         sources = "".join(f'<script src="{script.as_uri()}"></script>' for script in scripts)
         run = f"run({json.dumps(requests)}).catch(error => document.body.textContent = error.stack)"
         page.write_text(f"<head>{sources}</head><body><script>{run}</script></body>", encoding="utf-8")
         body = re.search(r"<body>(.*)</body>", page_after_load(page.as_uri()), re.DOTALL)[1]
         assert body.startswith("["), body[:2000]
-        return json.loads(body)
+        return json.loads(html.unescape(body))
 
     return ask
 
