@@ -31,6 +31,7 @@ class Preview:
         finite = tiles[np.isfinite(tiles)].astype(np.float64)
         low, high = np.percentile(finite, [5, 95]).clip(-1e37, 1e37) if finite.size else (0, 0)
         self._program["range"].value = (low, max(high - low, 1e-30))
+        self._program["texels"].value = lanes.shape[1::-1]
         if self._texture:
             self._texture.release()
         self._texture = self._context.texture(tiles.shape[::-1], 1, tiles.tobytes(), dtype="u4")

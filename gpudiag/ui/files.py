@@ -19,7 +19,7 @@ from gpudiag.ui.tasks import in_background
 from gpudiag.ui.widgets import show_problem
 
 if TYPE_CHECKING:
-    from gpudiag.experiments.load import Experiment
+    from gpudiag.experiments.experiment import Experiment
     from gpudiag.session import Run
     from gpudiag.ui.main_window import MainWindow
 

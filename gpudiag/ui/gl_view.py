@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from gpudiag.targets.target import TargetInfo
 
 _COLOR_BUFFER_BIT = 0x4000
+_SEARCHED_LANES = 1 << 18
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +47,8 @@ class GlView(QOpenGLWidget):
         grid = frame.layout.grid
         lanes = np.frombuffer(frame.data, frame.layout.dtype, grid.size)
         self._waiting = lanes.reshape(grid.rows, grid.width, grid.lanes)
-        self.frame_shown.emit(f"{frame.title}, {grid.width} \N{MULTIPLICATION SIGN} {grid.rows}")
+        size = f"{grid.width} \N{MULTIPLICATION SIGN} {grid.rows} texels"
+        self.frame_shown.emit(f"{size}\nNaN is pink" if np.isnan(lanes[:_SEARCHED_LANES]).any() else size)
         self.update()
 
     def info(self) -> TargetInfo:

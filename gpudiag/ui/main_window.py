@@ -9,7 +9,7 @@ from typing import Any
 
 from PySide6.QtCore import QSize, QTimer, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
-from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from gpudiag.errors import BadInput
 from gpudiag.ui import opengl, remembered
@@ -21,7 +21,7 @@ from gpudiag.ui.screens import ACCURACY, CHECK, COMPARE, SCREENS, WORKBENCH, Scr
 from gpudiag.ui.sidebar import Notice, Sidebar
 from gpudiag.ui.target_pool import TargetPool
 from gpudiag.ui.tasks import in_background
-from gpudiag.ui.widgets import column, frame, show_problem
+from gpudiag.ui.widgets import column, frame, show_problem, splitter
 
 _PRELOADED = ("gpudiag.ui.check.running", "gpudiag.ui.check.results", *(screen.module for screen in SCREENS))
 
@@ -47,12 +47,9 @@ class MainWindow(QMainWindow):
         self._sidebar = Sidebar(SCREENS, view, view_problem)
         self._sidebar.navigation.currentRowChanged.connect(lambda row: self.show_screen(SCREENS[row]))
 
-        splitter = QSplitter(objectName="main", childrenCollapsible=False, handleWidth=3)
-        splitter.addWidget(self._sidebar)
-        splitter.addWidget(frame(column(self.notice, self._stack, spacing=0)))
-        splitter.setStretchFactor(1, 1)
-        splitter.setSizes([156, 1000])
-        self.setCentralWidget(splitter)
+        halves = splitter("main", self._sidebar, frame(column(self.notice, self._stack, spacing=0)), [156, 1000], 3)
+        halves.setStretchFactor(1, 1)
+        self.setCentralWidget(halves)
         self.setAcceptDrops(True)
         self.setWindowTitle("gpudiag")
         self.resize(self.screen().availableSize().boundedTo(QSize(1360, 820)))

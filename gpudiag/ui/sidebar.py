@@ -33,11 +33,15 @@ class Sidebar(QFrame):
         self._recolor()
         theme.signals().changed.connect(self._recolor)
 
-        self._caption = label(view_problem or "Nothing has run yet", "muted")
+        self._caption = label(view_problem, "muted")
         layout = column(self.navigation, label("Output texture", "strong"), spacing=5, margin=_MARGIN)
         if view:
             view.setToolTip(tooltip(_VIEW_TIP))
             view.frame_shown.connect(self._caption.setText)
+            empty = label("A shader's output will be drawn here", "muted")
+            empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            view.setLayout(column(empty, margin=6))
+            view.frame_shown.connect(empty.hide)
             layout.addWidget(frame(column(view, margin=4), "card"))
             self._caption.setFixedHeight(2 * self._caption.fontMetrics().lineSpacing() + 2)
             self._caption.setAlignment(Qt.AlignmentFlag.AlignTop)

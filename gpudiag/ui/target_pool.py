@@ -99,6 +99,6 @@ def purpose(target_id: str) -> tuple[str, str]:
     """A target's everyday name, and the programs that it stands for."""
     api = target_id.partition(":")[0]
     if api == WINDOW:
-        return "This window", "the same operators through OpenGL, inside this app"
+        return "This window", "gpudiag itself: OpenGL inside this app"
     name, _, users = discovery.STANDS_FOR.get(api, target_id).partition(": ")
     return name[:1].upper() + name[1:], users

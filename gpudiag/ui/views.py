@@ -58,11 +58,12 @@ class Tree(QTreeWidget):
         super().__init__()
         styled(self, "panel", name)
         self.setUniformRowHeights(True)
+        self.setIndentation(16)
         self.set_columns(columns)
         self._items: list[_Item] = []
         self.itemExpanded.connect(self._fill)
         self.currentItemChanged.connect(lambda item, _: self.chosen.emit(item and item.node.payload))
-        self.itemActivated.connect(lambda item, _: item.node.payload and self.opened.emit(item.node.payload))
+        self.itemActivated.connect(lambda item, _: self.opened.emit(item.node.payload) if item.node.payload else None)
         theme.signals().changed.connect(self._recolor)
 
     def set_columns(self, columns: dict[str, int]) -> None:
@@ -110,6 +111,7 @@ class Document(QTextBrowser):
         super().__init__()
         styled(self, role, name)
         self.setOpenLinks(False)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.document().setDocumentMargin(12)
@@ -145,7 +147,7 @@ def paragraph(text: str, color: str = "") -> str:
 def diff(text: str) -> str:
     now = theme.colors()
     tints = {"+": now.good, "-": now.bad}
-    lines = [line for line in text.splitlines() if not line.startswith(("+++", "---"))][:80]
+    lines = [line for line in text.splitlines() if not line.startswith(("+++", "---", "@@"))][:80]
     body = "<br>".join(
         f"<span style='color: {tints.get(line[:1], now.muted)}'>{escaped(line)}</span>" for line in lines
     )
@@ -155,10 +157,10 @@ def diff(text: str) -> str:
     )
 
 
-def pairs(rows: Iterable[tuple[str, str]]) -> str:
+def pairs(rows: Iterable[tuple[str, str]], width: int = 130) -> str:
     muted = theme.colors().muted
     cells = (
-        f"<tr><td width='150' style='color: {muted}'>{escaped(name)}</td><td>{escaped(value)}</td></tr>"
+        f"<tr><td width='{width}' style='color: {muted}'>{escaped(name)}</td><td>{escaped(value)}</td></tr>"
         for name, value in islice(rows, 200)
     )
-    return f"<table width='100%' cellspacing='0' cellpadding='2'>{''.join(cells)}</table>"
+    return f"<table width='100%' cellspacing='0' cellpadding='3'>{''.join(cells)}</table>"

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QProgressBar,
     QPushButton,
     QScrollArea,
+    QSplitter,
     QVBoxLayout,
     QWidget,
 )
@@ -86,6 +87,16 @@ def _filled(box: QBoxLayout, parts: tuple[Part, ...], spacing: int, margin: int)
 def frame(layout: QLayout, role: str = "") -> QFrame:
     made = styled(QFrame(), role)
     made.setLayout(layout)
+    return made
+
+
+def splitter(name: str, left: QWidget, right: QWidget, sizes: list[int], gap: int = 10) -> QSplitter:
+    """Its position is remembered under `name`."""
+    made = QSplitter(childrenCollapsible=False, handleWidth=gap)
+    made.setObjectName(name)
+    made.addWidget(left)
+    made.addWidget(right)
+    made.setSizes(sizes)
     return made
 
 

@@ -1,7 +1,8 @@
 """The target `window`: jobs on the OpenGL widget's own context, where a crash or a hang would be the app's."""
 
 import threading
-from concurrent.futures import Future, wait
+from concurrent.futures import Future, InvalidStateError, wait
+from contextlib import suppress
 from time import perf_counter
 
 from msgspec.structs import replace
@@ -62,6 +63,6 @@ class WindowTarget:
         return outcome
 
     def close(self) -> None:
-        if not self._closed.done():
+        with suppress(InvalidStateError):  # closed already
             self._closed.set_result(Outcome("stopped", message="The run was cancelled."))
         self._scout.close()

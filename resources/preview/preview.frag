@@ -4,6 +4,7 @@ precision highp int;
 
 uniform highp usampler2D lanes;
 uniform vec2 range;
+uniform vec2 texels;
 in highp vec2 place;
 out vec4 color;
 
@@ -15,5 +16,8 @@ void main() {
     vec3 ramp = mix(vec3(0.09, 0.16, 0.36), vec3(0.62, 0.86, 0.98), level);
     if (magnitude > 0x7f800000u) ramp = vec3(0.86, 0.25, 0.62);
     if (magnitude == 0x7f800000u) ramp = vec3(1.0, 0.69, 0.18);
-    color = vec4(ramp, 1.0);
+    // Lines between texels, while there is room for them.
+    vec2 pixel = fwidth(place * texels);
+    bool edge = any(lessThan(fract(place * texels), pixel)) && max(pixel.x, pixel.y) < 0.2;
+    color = vec4(edge ? ramp * 0.6 : ramp, 1.0);
 }

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QMenu, QPushButton, QSplitter, QWidget
+from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from gpudiag.results import Example, Verdict
 from gpudiag.ui import theme
 from gpudiag.ui.views import Document, escaped, paragraph
-from gpudiag.ui.widgets import STRETCH, button, column, frame, row
+from gpudiag.ui.widgets import STRETCH, button, column, frame, row, splitter
 from gpudiag.wording import MEANINGS
 
 
@@ -26,19 +26,15 @@ class CasePanel(QWidget):
         self.details = Document(f"Details of the {name}", "bare")
         self._lanes = button("Show the values", partial(self.open_case, False), tip="Open the lane inspector")
         self._edit = button("Edit the shader", partial(self.open_case, True), tip="Try a change, and see its result")
-        self._reproducer = QPushButton("Reproducer")
-        self._reproducer.setToolTip("Save a file that shows this failure without gpudiag")
+        self.reproducer = QPushButton("Reproducer")
+        self.reproducer.setToolTip("Save a file that shows this failure without gpudiag")
         menu = QMenu(self)
         menu.addAction("As a web page, for any browser or phone…", partial(self._request_reproducer, "html"))
         menu.addAction("As a piglit test, for Mesa…", partial(self._request_reproducer, "piglit"))
-        self._reproducer.setMenu(menu)
-        self.buttons = row(self._lanes, self._edit, self._reproducer, STRETCH, margin=8)
-        self.splitter = QSplitter(objectName=name, childrenCollapsible=False, handleWidth=10)
-        self.splitter.addWidget(left)
-        rule = frame(row(), "rule")
-        self.splitter.addWidget(frame(column(self.details, rule, self.buttons, spacing=0, margin=2), "card"))
-        self.splitter.setSizes(sizes)
-        self.setLayout(column(self.splitter))
+        self.reproducer.setMenu(menu)
+        self.buttons = row(self._lanes, self._edit, self.reproducer, STRETCH, margin=8)
+        right = frame(column(self.details, frame(row(), "rule"), self.buttons, spacing=0, margin=2), "card")
+        self.setLayout(column(splitter(name, left, right, sizes)))
 
     def describe(self, blocks: Callable[[], Iterable[str]], key: tuple[str, str] | None, stored: bool = False) -> None:
         """`key` is a target and a case, and `stored` says whether the run kept its evidence."""
@@ -46,7 +42,7 @@ class CasePanel(QWidget):
         self.details.show_blocks(blocks)
         self._lanes.setEnabled(bool(key))
         self._edit.setEnabled(bool(key))
-        self._reproducer.setEnabled(stored)
+        self.reproducer.setEnabled(stored)
         if key:
             self.case_chosen.emit(*key)
 

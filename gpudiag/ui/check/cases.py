@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QLineEdit
 
 from gpudiag.results import WORST_FIRST, CaseResult, Report, worst
@@ -11,7 +12,7 @@ from gpudiag.session import Run
 from gpudiag.ui import theme
 from gpudiag.ui.check.case_panel import CasePanel, verdict_line, wrong_beside_right
 from gpudiag.ui.views import Node, Tree, pairs, paragraph, title
-from gpudiag.ui.widgets import column, frame, row
+from gpudiag.ui.widgets import column, frame, row, styled
 from gpudiag.wording import counts_text
 
 _EXPANDED_UP_TO = 100  # cases
@@ -27,12 +28,13 @@ _VERDICT_FILTERS = {
 
 class CasesTab(CasePanel):
     def __init__(self) -> None:
-        words = QLineEdit(placeholderText="Filter, such as: minimum packed", accessibleName="Filter the cases")
+        words = styled(QLineEdit(placeholderText="Filter, such as: minimum packed"), "", "Filter the cases")
         words.setClearButtonEnabled(True)
-        verdicts = QComboBox(accessibleName="Verdicts to show")
+        verdicts = styled(QComboBox(), "", "Verdicts to show")
         verdicts.addItems(list(_VERDICT_FILTERS))
-        tree = Tree("Cases", {"Case": 420, "Result": 100})
-        super().__init__("case", frame(column(row(words, verdicts), tree)), [670, 420])
+        tree = Tree("Cases", {"Case": 450, "Result": 100})
+        tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        super().__init__("case", frame(column(row(words, verdicts), tree)), [700, 390])
         self.filter, self.verdicts, self.tree = words, verdicts, tree
         self._run = Run(Report(), {})
         words.textChanged.connect(self._list)

@@ -46,7 +46,7 @@ class FindingsTab(CasePanel):
         findings.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         findings.currentRowChanged.connect(self._choose_finding)
         findings.itemActivated.connect(lambda: self.open_case())
-        self._target = QComboBox(accessibleName="Target", sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self._target = styled(QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents), "", "Target")
         self._target.setToolTip("Whose account of this finding to show")
         self._target.activated.connect(self._choose_target)
         self._target_label = label("Seen on", "muted", wrap=False)
@@ -96,7 +96,8 @@ def _account(finding: Finding) -> Iterator[str]:
         yield wrong_beside_right(finding.example, finding.verdict)
     for name, text in wording.finding_sections(replace(finding, breaks="", example=None)):
         yield heading(name)
-        yield from map(paragraph, text.splitlines()[:50])
+        for line in text.splitlines()[:50]:
+            yield paragraph(line, theme.colors().muted if name == "Workarounds" and line.startswith("Not ") else "")
         if name == "Workarounds" and (best := next((w for w in finding.workarounds if w.verified and w.diff), None)):
             yield paragraph(f"The change for {best.change}:", theme.colors().muted) + diff(best.diff)
     yield heading(f"It explains {wording.counted(len(finding.cases), 'case')}")

@@ -1,7 +1,9 @@
 """The results page: a verdict in plain words, and tabs that go one step further each."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
+from textwrap import shorten
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QGuiApplication
@@ -18,10 +20,11 @@ from gpudiag.ui.check.cases import CasesTab
 from gpudiag.ui.check.findings import FindingsTab
 from gpudiag.ui.target_pool import purpose
 from gpudiag.ui.tasks import in_background
-from gpudiag.ui.views import Document, Node, Tree, heading, pairs, paragraph, title
-from gpudiag.ui.widgets import STRETCH, VerdictBadge, button, column, frame, label, row
+from gpudiag.ui.views import Document, heading, pairs, paragraph, title
+from gpudiag.ui.widgets import STRETCH, VerdictBadge, button, column, frame, label, row, styled
 
 _COPY = "Copy summary"
+_NAME_WIDTH = 220
 
 
 class ResultsPage(QWidget):
@@ -51,10 +54,9 @@ class ResultsPage(QWidget):
             tab.case_requested.connect(self.case_requested)
             tab.case_chosen.connect(self.case_chosen)
             tab.reproducer_requested.connect(self.reproducer_requested)
-        self.profile = Tree("Measured profile", {})
-        self.profile.setRootIsDecorated(False)
+        self.profile = Document("Measured profile")
         self._tested = Document("What was tested")
-        self.tabs = QTabWidget(accessibleName="Results")
+        self.tabs = styled(QTabWidget(), "results", "Results")
         for name, content in (
             ("Findings", self.findings),
             ("All cases", self.cases),
@@ -102,10 +104,7 @@ class ResultsPage(QWidget):
         if index == 1:
             self.cases.show_run(self._run)
         elif index == 2:
-            targets = self._report.targets[:16]
-            self.profile.set_columns({"Measured": 300} | {each.id: max(150, 770 // len(targets)) for each in targets})
-            facts = dict.fromkeys(name for target in targets for name in target.profile)
-            self.profile.show_nodes(Node([name, *(each.profile.get(name, "") for each in targets)]) for name in facts)
+            self.profile.show_blocks(partial(_profile, self._report))
         else:
             self._tested.show_blocks(partial(_tested, self._report))
 
@@ -123,7 +122,7 @@ class ResultsPage(QWidget):
 def _coverage(report: Report) -> str:
     by_gpu: dict[str, list[str]] = {}
     for target in report.targets:
-        by_gpu.setdefault(target.renderer[:90], []).append(_name(target.id))
+        by_gpu.setdefault(shorten(target.renderer, 130, placeholder="…"), []).append(_name(target.id))
     tested = "; ".join(f"{wording.listed(names)} on {gpu}" for gpu, names in by_gpu.items())
     skipped = sum(case.verdict == "skipped" for target in report.targets for case in target.cases)
     missing = [*map(_name, report.untested), *([f"{wording.counted(skipped, 'skipped case')}"] if skipped else [])]
@@ -137,13 +136,31 @@ def _name(target_id: str) -> str:
     return names.get(target_id) or purpose(target_id)[0][:40] + (f" ({target_id[:20]})" if ":" in target_id else "")
 
 
+def _profile(report: Report) -> Iterator[str]:
+    """Targets that agree share a line."""
+    facts: dict[str, dict[str, list[str]]] = {}
+    for target in report.targets:
+        for name, value in target.profile.items():
+            facts.setdefault(name, {}).setdefault(value, []).append(target.id)
+    about = "How these targets treat numbers, as measured. Most of it is the driver's free choice."
+    yield paragraph(about if facts else "The cases of this run measure no profile.", theme.colors().muted)
+    for name in sorted(facts, key=str.lower)[:200]:
+        yield heading(name) + pairs(((", ".join(ids), value) for value, ids in facts[name].items()), _NAME_WIDTH)
+
+
 def _tested(report: Report) -> Iterator[str]:
     warning = theme.colors().warning
     for name, reason in report.untested.items():
         yield paragraph(f"Not tested: {_name(name)}. {reason}", warning)
     for target in report.targets[:16]:
         yield "<br>" + title(f"{target.id}: {target.renderer}")
-        yield pairs([("Cases", wording.tally(target)), *environment(report, target).items()])
+        yield pairs([("Cases", wording.tally(target)), *environment(report, target).items()], _NAME_WIDTH)
         if reasons := wording.skip_reasons(target):
             yield heading("Why cases were skipped")
-            yield pairs((wording.counted(count, "case"), reason) for reason, count in reasons)
+            yield _counts(reasons)
+        if notes := Counter(case.note for case in target.cases if case.note).most_common(10):
+            yield heading("How cases were run") + _counts(notes)
+
+
+def _counts(counts: list[tuple[str, int]]) -> str:
+    return pairs(((wording.counted(count, "case"), text) for text, count in counts), _NAME_WIDTH)

@@ -28,7 +28,9 @@ class RunningPage(QWidget):
         waiting.setStretch(0, 1)
         self._waiting = frame(waiting)
         self._rows = {name: (progress_bar(f"Progress of {name}"), label(role="muted")) for name in runner.progress}
-        grid = QGridLayout(horizontalSpacing=18, verticalSpacing=4)
+        grid = QGridLayout()
+        grid.setHorizontalSpacing(18)
+        grid.setVerticalSpacing(4)
         grid.setContentsMargins(16, 14, 16, 8)
         grid.setColumnStretch(1, 1)
         for index, (name, (bar, status)) in enumerate(self._rows.items()):
@@ -39,6 +41,7 @@ class RunningPage(QWidget):
             grid.setRowMinimumHeight(3 * index + 2, 4)
         self._trouble = Tree("Seen so far", {"Seen so far": 470, "Verdict": 90, "Cases": 100})
         self._trouble.setRootIsDecorated(False)
+        self.setFocusProxy(self._trouble)  # not Cancel, which a second press of Enter would hit
         self._listed: list[Node] = []
         layout = column(
             row(self._title, STRETCH, self._cancel), 4, frame(grid, "card"), self._waiting, 4, self._trouble
@@ -62,6 +65,7 @@ class RunningPage(QWidget):
                 Node((topic, verdict, ", ".join(f"{count:,} on {name}" for name, count in counts.items())), verdict)
                 for (verdict, topic), counts in runner.trouble.items()
             ]
+            judged = all(each.problem or 0 < each.total <= each.verdicts.total() for each in runner.progress.values())
             latest, runner.latest = runner.latest, None
         for name, (done, total, text) in states.items():
             bar, status = self._rows[name]
@@ -72,7 +76,7 @@ class RunningPage(QWidget):
         self._waiting.setVisible(bool(browser and runner.address and not browser.total and not browser.problem))
         if runner.cancelled.is_set():
             self._title.setText("Stopping…")
-        elif all(each.diagnosed or each.problem for each in runner.progress.values()):
+        elif judged:
             self._title.setText("Looking for causes and workarounds…")
         trouble.sort(key=lambda node: WORST_FIRST.index(node.verdict or "pass"))
         if trouble != self._listed:
@@ -95,5 +99,5 @@ def _state(name: str, progress: Progress) -> tuple[int, int, str]:
     done, counts = progress.verdicts.total(), counts_text(progress.verdicts)
     if progress.diagnosed and progress.diagnosed[0] < progress.diagnosed[1]:
         explained, wrong = progress.diagnosed
-        return done, progress.total, f"{counts}. Finding causes: {explained:,} of {wrong:,} explained."
+        return explained, wrong, f"{counts}. Finding causes: {explained:,} of {wrong:,} explained."
     return done, progress.total, f"{done:,} of {progress.total:,} cases: {counts}"

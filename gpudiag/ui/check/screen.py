@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,7 +18,8 @@ from gpudiag.ui.tasks import in_background
 from gpudiag.ui.widgets import show_problem
 
 if TYPE_CHECKING:
-    from gpudiag.experiments.load import Experiment
+    from gpudiag.experiments.experiment import Experiment
+    from gpudiag.results import Frame
     from gpudiag.session import Run
     from gpudiag.ui.check.results import ResultsPage
     from gpudiag.ui.check.runner import Runner
@@ -50,7 +51,7 @@ class CheckScreen(QStackedWidget):
         start.editing_requested.connect(lambda: self._offered and self.editing_requested.emit(self._offered[1]))
         start.experiment_closed.connect(self._close_experiment)
         self._check = self._action("&Run the check", "Ctrl+R", start.start.click)
-        self._cancel = self._action("&Cancel", "Esc", lambda: self.under_way and self.under_way[1].cancel())
+        self._cancel = self._action("&Cancel", "Esc", self.cancel)
         self._find = self._action("&Find a case", "Ctrl+F", self._find_case)
         self._replay = self._action("Re&play the failures on this computer…", "", self._open_replay)
         self._enable_actions()
@@ -61,6 +62,10 @@ class CheckScreen(QStackedWidget):
 
     def menu_actions(self) -> dict[str, list[QAction]]:
         return {"Check": [self._check, self._cancel, self._find, self._replay]}
+
+    def cancel(self) -> None:
+        if self.under_way:
+            self.under_way[1].cancel()
 
     def shutdown(self) -> None:
         if self.under_way:
@@ -89,6 +94,7 @@ class CheckScreen(QStackedWidget):
         runner = Runner(self._pool, ids, self.start_page.untested(), self._offered[1] if self._offered else None)
         self.under_way = runner, RunningPage(runner, self._pool.view)
         self.setCurrentIndex(self.addWidget(self.under_way[1]))
+        self.under_way[1].setFocus()
         self._enable_actions()
         in_background(self, runner.run, partial(self._finished, runner), self._failed)
 
@@ -135,9 +141,13 @@ class CheckScreen(QStackedWidget):
 
     def _draw_output(self, target_id: str, case_id: str) -> None:
         run, view = self.run, self._pool.view
-        if run and view and (target_id, case_id) in run.evidence:
-            key = target_id, case_id
-            in_background(self, lambda: run.evidence[key].frames, lambda frames: frames and view.show_frame(frames[-1]))
+
+        def draw(frames: Sequence[Frame]) -> None:
+            if view and frames and frames[-1].role == "output":
+                view.show_frame(frames[-1])
+
+        if run and (target_id, case_id) in run.evidence:
+            in_background(self, lambda: run.evidence[target_id, case_id].frames, draw)
 
     def _show_start(self) -> None:
         self.setCurrentWidget(self.start_page)

@@ -94,7 +94,7 @@ class StartPage(QWidget):
         tick.setChecked(ticked)
         tick.toggled.connect(self._ticks_changed)
         tick.setMinimumWidth(self.fontMetrics().averageCharWidth() * 20)
-        described = column(label(users[:1].upper() + users[1:]), label(detail, "muted"), spacing=1)
+        described = column(label(f"As used by {users}"), label(detail, "muted"), spacing=1)
         code = label(target_id, "muted", wrap=False)
         code.setToolTip("This target's name in results and on the command line")
         line = row(tick, described, code, spacing=12)

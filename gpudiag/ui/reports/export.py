@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialog, QPlainTextEdit, QSplitter, QWidget
+from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
 from gpudiag.report.bundle import bundle_contents, zipped
 from gpudiag.saving import save
@@ -14,7 +14,7 @@ from gpudiag.ui import theme
 from gpudiag.ui.files import ask_where_to_save
 from gpudiag.ui.tasks import in_background
 from gpudiag.ui.views import Node, Tree
-from gpudiag.ui.widgets import button, column, label, row, show_problem, styled
+from gpudiag.ui.widgets import button, column, label, row, show_problem, splitter, styled
 from gpudiag.wording import counted
 
 _PREVIEW_BYTES = 40_000
@@ -37,16 +37,13 @@ class ExportDialog(QDialog):
         self.files.chosen.connect(self._show_file)
         self.preview = styled(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "panel", "The chosen file")
         self.preview.setFont(theme.mono_font())
-        splitter = QSplitter(childrenCollapsible=False, handleWidth=10)
-        splitter.addWidget(self.files)
-        splitter.addWidget(self.preview)
-        splitter.setSizes([310, 650])
+        halves = splitter("", self.files, self.preview, [310, 650])
         self._status = label("Putting the report together…", "muted")
         self.save = button("Save…", self._save, "primary")
         self.save.setDefault(True)
         buttons = row(self._status, button("Cancel", self.reject), self.save)
         buttons.setStretch(0, 1)
-        layout = column(label("This is what will be saved", "heading"), label(_CONTENTS), splitter, buttons, margin=16)
+        layout = column(label("This is what will be saved", "heading"), label(_CONTENTS), halves, buttons, margin=16)
         layout.setStretch(2, 1)
         self.setLayout(layout)
         self.save.setEnabled(False)
@@ -55,7 +52,7 @@ class ExportDialog(QDialog):
     def _list(self, contents: dict[str, bytes]) -> None:
         self._contents = contents
         self.files.show_nodes(self._nodes(sorted(contents, key=lambda name: (name != "summary.md", "/" in name)), ""))
-        self.files.setCurrentItem(self.files.topLevelItem(0))
+        self.files.setCurrentIndex(self.files.model().index(0, 0))
         self.save.setEnabled(True)
         self.save.setFocus()
         total = self._size(list(contents))
