@@ -48,6 +48,7 @@ PLANTED = {
     "activation.gelu:tanh=negative_exp": macro("exp(x) (exp(x) * 1.0002)"),
     "activation.sigmoid": macro("exp(x) (exp(x) * 1.0002)"),
     "reduce.sum": swap("i < row_words", "i < row_words - 1"),
+    "reduce.sum:accumulator=mediump,region=constant,summation=blocked": swap("total += float", "total = float"),
     "reduce.layer_norm": macro("inversesqrt(x) (inversesqrt(x) * 1.0002)"),
     "dequantise.int8": swap(">> 24", ">> 24 & 255"),
 }

@@ -14,6 +14,7 @@ from gpudiag.numerics.formats import FP16, FP32, MEDIUMP
 from gpudiag.numerics.functions import Math
 
 _ACCUMULATORS = {"fp32": FP32, "mediump": MEDIUMP, "fp16": FP16}
+_BLOCK = 64  # as in summation/blocked.glsl
 _EPSILON = 2.0**-17
 # How far a sum may be off before a model notices, as a share of its terms' total size.
 _BEARABLE_ERROR = 0.02
@@ -44,7 +45,11 @@ def _sum(setup: Setup) -> Plan:
         values[1::2] = np.ceil(values[1::2] * 3)
 
     def expect(m: Math, x: Bounds) -> Bounds:
-        total = m.at(accumulator).sum(x, 1, keepdims=True)
+        if setup["summation"] == "blocked" and accumulator != FP32:
+            blocks = x.map(lambda each: np.pad(each, ((0, 0), (0, -shape[1] % _BLOCK)))).reshape(shape[0], -1, _BLOCK)
+            total = m.sum(m.at(accumulator).sum(blocks, 2), 1, keepdims=True)
+        else:
+            total = m.at(accumulator).sum(x, 1, keepdims=True)
         return total.needing(total.ideal, _BEARABLE_ERROR * np.abs(x.ideal).sum(1, keepdims=True))
 
     return _over_rows(setup, "kernels/sum.glsl", values, 1, expect)
@@ -71,7 +76,7 @@ def _layer_norm(setup: Setup) -> Plan:
 
 def _sum_topic(choices: Choices) -> Topic:
     narrow_total = choices["accumulator"] != "fp32" and choices["summation"] != "blocked"
-    return _NARROW_SUM if narrow_total and int(choices["shape"].split("x")[-1]) > 64 else _WRONG_SUM
+    return _NARROW_SUM if narrow_total and int(choices["shape"].split("x")[-1]) > _BLOCK else _WRONG_SUM
 
 
 _SUM_AXES = {
