@@ -7,7 +7,8 @@ from gpudiag.checks.check import Topic
 from gpudiag.diagnosis.observed import Observed, symptom
 from gpudiag.diagnosis.resemblance import resemblances
 from gpudiag.diagnosis.study import Study
-from gpudiag.results import Finding, Minimal, Resemblance
+from gpudiag.diagnosis.workarounds import parse_change
+from gpudiag.results import Finding, Minimal, Resemblance, Workaround
 from gpudiag.wording import counted, listed
 
 _LOG_LINE = re.compile(r"\b\d+[:(](\d+)\b")
@@ -155,7 +156,7 @@ def _advice(study: Study, topic: Topic | None) -> str:
     if study.cures:
         cure = study.cures[0]
         switch = next((each for each in study.cures if each.switches), None)
-        remedy = f"The change {cure.change} cures it on this GPU."
+        remedy = f"On this GPU, the change {cure.change} cures it{_scope(study, cure)}."
         remedy += f" Without editing a shader, try: {', and '.join(switch.switches)}." if switch else ""
     elif tried := len(study.workarounds) + study.pairs_tried:
         remedy = f"Nothing helped: no cure is among the {counted(tried, 'change')} that gpudiag tried."
@@ -167,6 +168,14 @@ def _advice(study: Study, topic: Topic | None) -> str:
         return f"Send the report to whoever wrote the shader. {remedy if study.workarounds else ''}".strip()
     fallback = "" if study.cures else " Until then, run the model on the CPU or through another API."
     return f"{_UPDATE} If it stays, {_SEND}. {remedy}".strip() + fallback
+
+
+def _scope(study: Study, cure: Workaround) -> str:
+    """The kernels that have the axis, unless all do."""
+    axes = parse_change(cure.change).keys()
+    kernels = dict.fromkeys(each.case.check for each in study.members if each.case.check.kind == "kernel")
+    reached = [check.name for check in kernels if axes & check.axes.keys()]
+    return f" in {listed(reached, most=3)}" if 0 < len(reached) < len(kernels) else ""
 
 
 def _driver_words(leader: Observed) -> str:

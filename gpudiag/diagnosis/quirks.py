@@ -49,7 +49,9 @@ def _explains(lab: Lab, fault: Study, quirk: Observed) -> bool:
     if symptom(quirk.result) not in {symptom(each.result) for each in same_check or fault.members}:
         return False
     if fault.suspect.constructs and not quirk.trial.company:
-        return quirk.has(fault.suspect.constructs) and bool(same_check or quirk.case.check.kind == "kernel")
+        # Nearly every shader has the common operators and formats, so those alone claim nothing.
+        specific = same_check or quirk.case.check.kind == "kernel" or calls(fault.suspect.constructs)
+        return bool(specific) and quirk.has(fault.suspect.constructs)
     return bool(same_check)
 
 
