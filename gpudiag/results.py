@@ -71,6 +71,7 @@ class CaseResult(Struct, frozen=True, omit_defaults=True):
     facts: dict[str, str] = {}  # for the measured profile
     note: str = ""  # about how it was run
     sweep: Sweep | None = None
+    unreached: bool = False  # skipped only because the run ended early
 
 
 class Workaround(Struct, frozen=True, omit_defaults=True):
@@ -154,8 +155,10 @@ class Report(Struct, kw_only=True):
     system: dict[str, str] = {}  # the OS, and variables that alter the driver
 
     def exit_status(self) -> int:
-        verdict = worst(case.verdict for target in self.targets for case in target.cases)
-        return {"crash": 1, "fault": 1, "mismatch": 1, "error": 3, "skipped": 3}.get(verdict, 0)
+        cases = [case for target in self.targets for case in target.cases]
+        verdict = worst(case.verdict for case in cases)
+        otherwise = 3 if any(case.unreached for case in cases) else 0
+        return {"crash": 1, "fault": 1, "mismatch": 1, "error": 3, "skipped": 3}.get(verdict, otherwise)
 
 
 class Accepted(Struct, frozen=True):

@@ -108,7 +108,9 @@ class _Session:
         diagnosis = diagnose(target, observed, request.seed, self.cancel, partial(self.on_diagnosis, info))
         self.evidence.update({(info.id, key): evidence for key, evidence in diagnosis.evidence.items()})
         results = [
-            seen[case].result if case in seen else CaseResult(case.id, "skipped", 0, "The run was cancelled.")
+            seen[case].result
+            if case in seen
+            else CaseResult(case.id, "skipped", 0, "The run was cancelled.", unreached=True)
             for case in cases
         ]
         return TargetReport(

@@ -47,8 +47,15 @@ def target_verdict(target: TargetReport) -> Verdict:
     return worst(case.verdict for case in target.cases)
 
 
-def headline(verdict: Verdict) -> str:
-    return _HEADLINES[verdict]
+def headline(targets: Sequence[TargetReport]) -> str:
+    """A run that ended early never reads as a clean one."""
+    verdict = worst(map(target_verdict, targets))
+    unreached = [case for target in targets for case in target.cases if case.unreached]
+    if not unreached:
+        return _HEADLINES[verdict]
+    so_far = "No fault found until then." if verdict in ("pass", "quirk") else _HEADLINES[verdict]
+    cause = unreached[0].reason.partition("\n")[0]
+    return f"Incomplete, with {counted(len(unreached), 'case')} not reached. {cause} {so_far}"
 
 
 def tally(target: TargetReport) -> str:

@@ -6,6 +6,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -14,6 +15,7 @@ from click.testing import CliRunner
 from wsproto import ConnectionType, WSConnection
 from wsproto.events import AcceptConnection, Message, Request
 
+from gpudiag import session
 from gpudiag.checks.catalog import find_case
 from gpudiag.cli.main import main
 from gpudiag.errors import Unavailable
@@ -25,6 +27,7 @@ from gpudiag.targets.discovery import open_target
 from gpudiag.targets.job import TEXELS, Binding, Buffer, Job, Pass, Texture
 from gpudiag.targets.webgl_job import Description, target_info
 from gpudiag.targets.webgl_server import PageServer
+from gpudiag.wording import headline
 from tests import browser
 from tests.faults import FaultyTarget, macro, result_of
 
@@ -222,6 +225,26 @@ def test_a_tab_that_misbehaves(scripted, messages, verdict, reason):
     result = run_trial(target, Trial(find_case("nan.test:stage=fragment"), timeout=0.2)).result
     assert result.verdict == verdict
     assert reason in result.reason
+
+
+def test_a_run_that_loses_its_tab_does_not_pass_for_a_clean_one(webgl, scripted):
+    gone, tab = scripted
+    tab.socket.close()
+    cases = [find_case(CASE), find_case("builtin.log:stage=fragment")]
+    turns = iter([webgl, gone])
+    target = SimpleNamespace(info=webgl.info, slots=1, run=lambda *job: next(turns).run(*job))
+    report = session.run_checks([target], session.Request(cases)).report
+    assert [case.verdict for case in report.targets[0].cases] == ["pass", "skipped"]
+    assert headline(report.targets).startswith("Incomplete, with 1 case not reached. The browser tab was closed")
+    assert report.exit_status() == 3
+
+
+def test_a_hang_in_a_shared_program_stands_though_it_cannot_be_confirmed(scripted):
+    target, tab = scripted
+    tab.say(b"")
+    request = session.Request([find_case(CASE), find_case("builtin.log:stage=fragment")], timeout=0.2)
+    cases = session.run_checks([target], request).report.targets[0].cases
+    assert [case.verdict for case in cases] == ["crash", "skipped"]
 
 
 def test_closing_the_target_frees_a_job_that_waits(scripted):

@@ -18,7 +18,7 @@ def print_summary(report: Report) -> None:
     say()
     for target in report.targets:
         verdict = wording.target_verdict(target)
-        say(f"{target.id}: {wording.headline(verdict)}", VERDICT_STYLES[verdict])
+        say(f"{target.id}: {wording.headline([target])}", VERDICT_STYLES[verdict])
     for name, reason in report.untested.items():
         say(f"{name}: Not tested. {reason}", "dim")
 

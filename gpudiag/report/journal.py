@@ -159,7 +159,9 @@ def recover(path: Path) -> Run:
 
 
 def _target_report(info: TargetInfo, start: Report, entries: list[_Result]) -> TargetReport:
-    results = {case_id: CaseResult(case_id, "skipped", 0, _NOT_REACHED) for case_id in entries[0].planned}
+    results = {
+        case_id: CaseResult(case_id, "skipped", 0, _NOT_REACHED, unreached=True) for case_id in entries[0].planned
+    }
     results |= {entry.result.id: entry.result for entry in entries}
     wrong = {entry.result.id: _case(entry.result.id, entry.topic, start) for entry in entries if entry.topic}
     return TargetReport(

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from gpudiag import wording
 from gpudiag.report.environment import run_facts, target_facts
+from gpudiag.report.references import is_unusual
 from gpudiag.results import WORST_FIRST, Finding, Report
 from gpudiag.sweep import table
 
@@ -14,7 +15,7 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def summary_markdown(report: Report) -> str:
-    lines = ["## gpudiag report", "", f"**{wording.headline(wording.overall(report))}**", ""]
+    lines = ["## gpudiag report", "", f"**{_text(wording.headline(report.targets))}**", ""]
     if report.targets and all(target.software for target in report.targets):
         lines += [wording.SOFTWARE_ONLY, ""]
     lines += ["| Target | GPU | Driver | Cases |", "|---|---|---|---|"]
@@ -74,7 +75,7 @@ def _quirk_line(finding: Finding, targets: str) -> str:
     example = f"; {wording.example_text(finding.example)}" if finding.example else ""
     cures = [each.change for each in finding.workarounds if each.verified]
     cure = f" Verified workaround: {_code(cures[0])}." if cures else ""
-    unusual = f" {_text(finding.elsewhere)}" if finding.elsewhere.startswith("Seen on none") else ""
+    unusual = f" {_text(finding.elsewhere)}" if is_unusual(finding) else ""
     return f"- **{_text(finding.title)}**, on {_text(targets + example)}.{cure}{unusual}"
 
 

@@ -145,7 +145,15 @@ def judged_attempt(trial: Trial, info: TargetInfo, prepared: Prepared, outcome: 
         refused: Verdict = ("fault" if outcome.reached_driver else "error") if shipped else "mismatch"
         verdict = refused if outcome.status == "rejected" else _VERDICTS.get(outcome.status, "error")
         step = len(outcome.passes) if outcome.status == "rejected" else None
-        result = CaseResult(trial.case.id, verdict, 0, outcome.message, first_wrong_pass=step, note=outcome.note)
+        result = CaseResult(
+            trial.case.id,
+            verdict,
+            0,
+            outcome.message,
+            first_wrong_pass=step,
+            note=outcome.note,
+            unreached=outcome.status == "stopped",
+        )
         return Attempt(trial, info, result, prepared, outcome, input_frames(prepared))
     frames = judge(prepared, outcome, math_for(info))
     with np.errstate(all="ignore"):

@@ -127,7 +127,7 @@ def sweep_function(
         stopped = interruption.attempt
         return stopped.result, None if stopped.result.verdict == "skipped" else stopped.evidence()
     if not attempt:
-        return CaseResult(function.case.id, "skipped", 0, "The run was cancelled."), None
+        return CaseResult(function.case.id, "skipped", 0, "The run was cancelled.", unreached=True), None
     result = _result(function, tally, attempt, on_gpu, time.perf_counter() - started)
     return replace(result, note=note), None if result.verdict == "pass" else attempt.evidence()
 

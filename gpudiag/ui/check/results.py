@@ -80,7 +80,7 @@ class ResultsPage(QWidget):
         self._run, self._report = run, run.report
         verdict = wording.overall(run.report)
         self._badge.show_verdict(verdict)
-        self.headline.setText(wording.headline(verdict))
+        self.headline.setText(wording.headline(run.report.targets))
         self.coverage.setText(_coverage(run.report))
         self._origin.setText(origin)
         self._origin.setVisible(bool(origin))
