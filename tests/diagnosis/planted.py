@@ -21,7 +21,7 @@ wrong_tanh = macro("tanh(x) (tanh(x) * 0.9)")
 
 
 def leaky_float_mask(source):
-    return source.replace("vec4(is_nan(a))", "(vec4(is_nan(a)) + 1e-20)")
+    return re.sub(r"\bvec4\(is_nan\(a\)\)", r"(\g<0> + 1e-20)", source)
 
 
 def bit_test_spoils_vec4_min(source):
