@@ -8,7 +8,7 @@ import numpy as np
 from gpudiag import wording
 from gpudiag.report import environment
 from gpudiag.report.heatmap import COLOURS, LaneMap, lane_maps
-from gpudiag.report.references import check_name
+from gpudiag.report.references import check_name, is_unusual
 from gpudiag.report.templates import render
 from gpudiag.results import CaseResult, Evidence, Finding, Report, TargetReport, Verdict, worst
 from gpudiag.running.judge import Judged
@@ -45,6 +45,7 @@ def report_html(run: Run) -> str:
         cards=cards,
         families=families,
         skipped=_skipped,
+        is_unusual=is_unusual,
         wording=wording,
         facts=environment,
         colours=COLOURS,

@@ -14,6 +14,7 @@ from gpudiag.session import Run
 from gpudiag.wording import counted, listed
 
 REFERENCES = RESOURCES / "references"
+_ON_NONE = "Seen on none of the references"
 
 
 class Reference(Struct, frozen=True):
@@ -32,7 +33,9 @@ def reference_of(target: TargetReport, name: str, version: str) -> Reference:
     findings = sorted({(finding.verdict, finding.title) for finding in target.findings})
     checks = sorted({check_name(case.id) for case in target.cases if case.values or case.verdict == "crash"})
     info = target.info
-    wrong = {case.id: case.verdict for case in target.cases if case.verdict not in ("pass", "skipped")}
+    wrong: dict[str, Verdict] = {
+        case.id: case.verdict for case in target.cases if case.verdict not in ("pass", "skipped")
+    }
     return Reference(name, version, info.api, info.renderer, info.driver, target.profile, findings, wrong, checks)
 
 
@@ -65,7 +68,11 @@ def seen_on_text(finding: Finding, references: Sequence[Reference] | None = None
         names = listed([f"{name} ({', '.join(seen)})" for name, seen in apis.items()])
         return f"Also seen on {sum(map(len, apis.values()))} of {counted(len(known), 'reference')}: {names}."
     names = listed(list(dict.fromkeys(each.name for each in known)))
-    return f"Seen on none of the references ({names}), so it is a likely cause if only this machine goes wrong."
+    return f"{_ON_NONE} ({names}), so it is a likely cause if only this machine goes wrong."
+
+
+def is_unusual(finding: Finding) -> bool:
+    return finding.elsewhere.startswith(_ON_NONE)
 
 
 def with_references(run: Run) -> Run:
