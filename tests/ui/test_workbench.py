@@ -1,3 +1,4 @@
+import re
 import shutil
 import threading
 
@@ -26,7 +27,7 @@ CONTROL = Qt.KeyboardModifier.ControlModifier
 
 
 def noisy_mask(source):
-    return source.replace(" vec4(is_nan(b))", " (vec4(is_nan(b)) + 1e-30)")
+    return re.sub(r"\bvec4\(is_nan\(b\)\)", r"(\g<0> + 1e-30)", source)
 
 
 @pytest.fixture
@@ -226,6 +227,14 @@ def test_a_watch_follows_edits_and_warns_when_it_hides_the_failure(qtbot, workbe
     workbench.watch_bar.stop()
     settled(qtbot, workbench)
     assert workbench.inspector.frame_box.currentText() == "output (wrong)" and not workbench.watch_bar.isVisible()
+
+
+@pytest.mark.parametrize("selected", ["result.g", "mask.g > 0.0 ? replacement.g : result.g;"])
+def test_a_watch_on_an_assignment_takes_the_value_that_is_assigned(qtbot, workbench, selected):
+    select(workbench, selected)
+    workbench.editor.watch.trigger()
+    settled(qtbot, workbench)
+    assert "float “mask.g > 0.0 ? replacement.g : result.g”" in workbench.watch_bar.banner.text()
 
 
 def test_completion_indentation_and_replace(qtbot, workbench):

@@ -115,6 +115,13 @@ def test_a_texel_is_told_in_full(lanes):
     assert (corner[0]["Value"], corner[1]["Coordinate"]) == ("never written", "padding")
 
 
+def test_a_right_answer_with_the_poisons_bits_is_not_called_unwritten():
+    layout = Dense((4,), "u8")
+    frames = judged_frames(layout, [layout.poison, 0, 0, 0], [layout.poison] * 4)
+    assert [row["Value"] for row in texel_rows(Lanes(frames, 1), 0)][:2] == ["165", "never written"]
+    assert texel_rows(Lanes(frames, 0), 0)[0]["Value"] == "165"
+
+
 def test_fp16_pairs_make_eight_lanes():
     values = np.arange(8) + 1.5
     rows = texel_rows(Lanes(judged_frames(Dense((8,), "f16", 8), values, values), 1), 0)

@@ -20,7 +20,7 @@ COLOURS = {
     SUBNORMAL: "#f3f07a",
     MINUS_INF: "#553608",
     PLUS_INF: "#ffb000",
-    NAN: "#ec5450",
+    NAN: "#f5566e",
     QUIRK: "#f5d45c",
     FAILED: "#c9491d",
     UNWRITTEN: "#000000",

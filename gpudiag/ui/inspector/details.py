@@ -48,10 +48,10 @@ def texel_rows(lanes: Lanes, position: int, other: tuple[str, Lanes] | None = No
     rows = []
     for at, name in enumerate(lane_names(layout), first):
         value, element = lanes.stored[at], lanes.element(at)
-        row = {"Lane": name, "Coordinate": "padding", "Value": _value_text(value, layout)}
+        row = {"Lane": name, "Coordinate": "padding", "Value": _value_text(lanes, at)}
         row |= {"Hex": bits_text(value), "Bits": fields_text(value, layout)}
         if other:
-            row[f"On {other[0]}"] = _value_text(other[1].stored[at], layout)
+            row[f"On {other[0]}"] = _value_text(other[1], at)
         if element >= 0:
             coordinate = lanes.coordinate(element)
             row["Coordinate"] = str(list(coordinate))
@@ -59,7 +59,7 @@ def texel_rows(lanes: Lanes, position: int, other: tuple[str, Lanes] | None = No
                 stored = np.frombuffer(source.data, source.layout.dtype)
                 shape = source.layout.shape
                 own = np.mod(coordinate[-len(shape) :], shape).tolist()
-                row[column] = _value_text(stored[source.layout.position(*own)], source.layout)
+                row[column] = number_text(float(stored[source.layout.position(*own)]), source.layout)
             row |= _judgement(lanes, element)
         rows.append({column: row.get(column, "") for column in columns})
     return rows
@@ -73,8 +73,10 @@ def _spreads(shape: tuple[int, ...], over: tuple[int, ...]) -> bool:
     )
 
 
-def _value_text(value: Array, layout: Layout) -> str:
-    return "never written" if value.view(layout.bits_dtype) == layout.poison else number_text(float(value), layout)
+def _value_text(lanes: Lanes, position: int) -> str:
+    value, element = lanes.stored[position], lanes.element(position)
+    unwritten = element >= 0 and lanes.unwritten(slice(element, element + 1))[0]
+    return "never written" if unwritten else number_text(float(value), lanes.layout)
 
 
 def _judgement(lanes: Lanes, element: int) -> dict[str, str]:

@@ -95,6 +95,13 @@ class Lanes:
         padded, owners = np.append(codes, np.uint8(padding)), self.owners.reshape(-1)
         return np.concatenate([padded.take(owners[block]) for block in blocks(owners.size)]).reshape(self.owners.shape)
 
+    def unwritten(self, elements: slice) -> Array:
+        """An input, or a right answer, may happen to have the poison's bits."""
+        poisoned = self.values[elements].view(self.layout.bits_dtype) == self.layout.poison
+        if self.bounds:
+            return np.asarray(poisoned & (self.grades[elements] > 0))
+        return np.asarray(poisoned & (self.judged.frame.role != "input"))
+
     def part(self, elements: slice | Array) -> Judged:
         """Some elements as a frame of their own, so that looking at a few never costs a pass over all."""
         values = self.values[elements]

@@ -86,7 +86,6 @@ def shade(lanes: Lanes, mode: Mode, other: Lanes | None = None) -> Shading:
     codes = np.empty(lanes.values.size, np.uint8)
     specials = {colours.PADDING} if layout.grid.size > codes.size else set()
     for block in blocks(codes.size):
-        bits = lanes.values[block].view(layout.bits_dtype)
         if scale:
             shown = numbers(block)
             codes[block] = scale.steps(shown)
@@ -95,11 +94,10 @@ def shade(lanes: Lanes, mode: Mode, other: Lanes | None = None) -> Shading:
             grades = lanes.grades[block]
             codes[block] = _BY_GRADE[grades if lanes.shipped else np.minimum(grades, 1) * 2]
         if other and mode == "difference":
-            codes[block][bits == other.values[block].view(layout.bits_dtype)] = colours.SAME
-        elif mode != "expected" and lanes.judged.frame.role != "input":
-            # A right answer may happen to have the poison's bits.
-            wrong = lanes.grades[block] > 0 if lanes.bounds else True
-            codes[block][(bits == layout.poison) & wrong] = colours.UNWRITTEN
+            bits = layout.bits_dtype
+            codes[block][lanes.values[block].view(bits) == other.values[block].view(bits)] = colours.SAME
+        elif mode != "expected":
+            codes[block][lanes.unwritten(block)] = colours.UNWRITTEN
         highest = int(codes[block].max())
         specials |= {code for code in colours.NAMES.keys() - specials if code <= highest and code in codes[block]}
     return Shading(lanes, mode, codes, numbers, scale, frozenset(specials))

@@ -20,7 +20,7 @@ from gpudiag.ui.editor.widgets.find_bar import FindBar
 from gpudiag.ui.editor.widgets.highlight import DiffHighlighter
 from gpudiag.ui.editor.widgets.impact_page import ImpactPage
 from gpudiag.ui.editor.widgets.inputs import InputsPage
-from gpudiag.ui.editor.widgets.watch_bar import WatchBar
+from gpudiag.ui.editor.widgets.watch_bar import WatchBar, expression_at
 from gpudiag.ui.inspector.widgets.common import Banner, button, choice, command, group, menu_button, refill
 from gpudiag.ui.widgets import column, frame, styled, tooltip
 
@@ -263,15 +263,8 @@ class Editor(QWidget):
         self.find_bar.open((self.code, self.diff, self.assembled)[self.tabs.currentIndex()], replacing)
 
     def _watch(self) -> None:
-        selection = self.code.textCursor()
-        if not selection.hasSelection():
-            selection.select(QTextCursor.SelectionType.WordUnderCursor)
-        # A selection made with the mouse often takes in the semicolon.
-        spare = len(selection.selectedText()) - len(selection.selectedText().rstrip("; \u2029"))
-        start, end = selection.selectionStart(), selection.selectionEnd() - spare
-        selection.setPosition(start)
-        selection.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
-        if self.tabs.currentIndex() != SOURCE or start == end:
+        selection = expression_at(self.code.textCursor())
+        if self.tabs.currentIndex() != SOURCE or not selection.hasSelection():
             self.hint.say("Select an expression in the source, then press Watch.")
             return
         after = QTextCursor(selection)

@@ -30,6 +30,7 @@ class FindBar(QWidget):
         changes = command(self, "Replace", self.replace), command(self, "Replace All", self.replace_all)
         self._replacing = group(self.replacement, *map(button, changes))
         self.setLayout(column(group(self.wanted, self.count, *map(button, local)), self._replacing, spacing=4))
+        self.setTabOrder(self.wanted, self.replacement)
         self.hide()
 
     def open(self, editor: QPlainTextEdit, replacing: bool) -> None:

@@ -1,5 +1,7 @@
 """Says what is being watched, and warns when watching changes the result."""
 
+import re
+
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QSizePolicy, QSpinBox, QWidget
@@ -9,6 +11,21 @@ from gpudiag.ui.editor.watch import Watch
 from gpudiag.ui.inspector.widgets.common import Banner, button, command, group
 from gpudiag.ui.widgets import row, styled
 from gpudiag.wording import counted
+
+
+def expression_at(cursor: QTextCursor) -> QTextCursor:
+    """The selection with no semicolon, or else the word. For a variable that is being set, the value that it gets."""
+    found = QTextCursor(cursor)
+    if not found.hasSelection():
+        found.select(QTextCursor.SelectionType.WordUnderCursor)
+    text, start = found.selectedText(), found.selectionStart()
+    end = found.selectionEnd() - (len(text) - len(text.rstrip("; \u2029")))
+    line = found.document().findBlock(end)
+    if value := re.match(r"\s*=(?!=)\s*([^;]+);", line.text()[end - line.position() :]):
+        start, end = end + value.start(1), end + value.end(1)
+    found.setPosition(start)
+    found.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
+    return found
 
 
 class WatchBar(QWidget):

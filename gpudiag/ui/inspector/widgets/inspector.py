@@ -171,8 +171,7 @@ class Inspector(QWidget):
         index: int | None = None,
     ) -> None:
         """A fresh set opens on its first wrong frame's worst value. Otherwise the user's choices stay."""
-        titles = [each.frame.title for each in self._frames]
-        kept = titles[self.frame_box.currentIndex()] if titles and not fresh else None
+        kept = (self.lanes.index, self.lanes.judged.frame.title) if self.lanes and not fresh else None
         self._frames, self._shipped, self._other = frames, shipped, None
         if not frames:
             self.background.drop()
@@ -180,11 +179,10 @@ class Inspector(QWidget):
             self.frame_box.clear()
             self._show(None, placeholder)
             return
-        titles = [each.frame.title for each in frames]
         grades = [each.grade for each in frames]
         if index is None:
             first_wrong = grades.index(max(grades)) if any(grades) else len(frames) - 1
-            index = titles.index(kept) if kept in titles else first_wrong
+            index = kept[0] if kept and kept in enumerate(each.frame.title for each in frames) else first_wrong
         refill(self.frame_box, {str(at): _frame_text(each) for at, each in enumerate(frames)}, str(index))
         self._seek_failure = fresh
         if fresh:
@@ -231,7 +229,11 @@ class Inspector(QWidget):
 
         def draw() -> Picture:
             shading = same or shade(lanes, mode, other)
-            _ = lanes.owners, lanes.failures_per_lane  # picking needs them, and must not wait for them
+            _ = (
+                lanes.owners,
+                lanes.failures_per_lane,
+                other and other.owners,
+            )  # picking needs them, and must not wait for them
             return as_lanes(shading) if leading is None else as_tensor(shading, leading)
 
         if len(lanes.judged.frame.data) <= _QUICK_BYTES:

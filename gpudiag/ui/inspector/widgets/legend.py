@@ -58,7 +58,10 @@ class Legend(QWidget):
         if shading:
             if scale := shading.scale:
                 unit = (" ULPs" if shading.mode == "ulps" else "") + (" (log)" if scale.knee else "")
-                entries.append((short_text(scale.low, 6), range(colours.RAMP_STEPS), short_text(scale.high, 6) + unit))
+                low, high = short_text(scale.low, 6), short_text(scale.high, 6)
+                if shading.mode in ("actual", "expected") and low != high:  # values beyond the ends take their colours
+                    low, high = f"≤ {low}", f"≥ {high}"
+                entries.append((low, range(colours.RAMP_STEPS), high + unit))
             entries += [("", range(code, code + 1), name) for code, name in shading.legend().items()]
             if scale and shading.lanes.failures.size:
                 entries.append(("", range(0), "wrong"))

@@ -10,6 +10,7 @@ from gpudiag.ui.inspector.picture import Picture
 from gpudiag.ui.inspector.widgets.common import small_mono_font, tone
 from gpudiag.ui.inspector.widgets.plane_item import PlaneItem
 
+_STALE = "Stale: the last run that gave an output"
 _GAP = 8
 _LARGEST_CELL = QSizeF(110, 56)
 _READABLE_CELL = QSizeF(72, 24)
@@ -199,9 +200,17 @@ class PlaneView(pg.GraphicsView):  # type: ignore[misc]
             self._paint_title(painter, index)
             self._paint_rulers(painter, self.boxes[index])
         if self.stale:
-            veil = self.palette().base().color()
-            veil.setAlpha(130)
-            painter.fillRect(whole, veil)
+            self._paint_veil(painter, whole)
+
+    def _paint_veil(self, painter: QPainter, whole: QRectF) -> None:
+        painter.fillRect(whole, tone("base", 130))
+        painter.setFont(self.font())
+        pill = painter.boundingRect(whole, Qt.AlignmentFlag.AlignCenter, _STALE).adjusted(-12, -5, 12, 5)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(tone("warning"))
+        painter.setBrush(tone("base"))
+        painter.drawRoundedRect(pill, 6, 6)
+        painter.drawText(pill, Qt.AlignmentFlag.AlignCenter, _STALE)
 
     def _paint_title(self, painter: QPainter, index: int) -> None:
         assert self.picture
