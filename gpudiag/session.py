@@ -18,6 +18,7 @@ from gpudiag.running.suite import run_trials
 from gpudiag.running.trial import DEFAULT_TIMEOUT, Attempt, Trial
 from gpudiag.system import describe_system
 from gpudiag.targets.discovery import side_by_side
+from gpudiag.targets.job import Job
 from gpudiag.targets.target import ShowsProgress, Target, TargetInfo
 
 Listener = Callable[[TargetInfo, CaseResult, Evidence | None], None]
@@ -77,6 +78,12 @@ def _digest(attempt: Attempt) -> tuple[Observed, Evidence | None]:
     return Observed.of(attempt), attempt.evidence() if wanted else None
 
 
+def _start_slots(target: Target, timeout: float) -> None:
+    """While other processes run the suite, an empty job starts each worker that the diagnosis will need."""
+    for slot in range(1, target.slots):
+        threading.Thread(target=target.run, args=(Job({}, ()), timeout, slot), daemon=True).start()
+
+
 @dataclass(frozen=True)
 class _Session:
     request: Request
@@ -101,6 +108,7 @@ class _Session:
             self.on_result(info, result, kept)
 
         if processes := processes_for(target, trials):
+            _start_slots(target, request.timeout)
             run_in_processes(target, trials, processes, _digest, record, self.cancel)
         remaining = [trial for trial in trials if trial.case not in seen]
         run_trials(target, remaining, lambda attempt: record(_digest(attempt)), self.cancel)

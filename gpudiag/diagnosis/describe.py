@@ -89,7 +89,10 @@ def _headline(study: Study) -> tuple[str, str]:
         harm = {"hung": "hang the driver", "lost": "reset the GPU"}.get(leader.status or "", "crash the driver")
         return f"{subject} {harm}", f"A program that runs such a shader freezes or dies. It was seen in {where}."
     if not leader.result.values:
-        return f"{subject} do not compile", f"The driver refuses valid GLSL, so these cannot run: {where}."
+        return (
+            f"{subject} {'sometimes ' * bool(study.rate)}do not compile",
+            f"The driver refuses valid GLSL, so these cannot run: {where}.",
+        )
     if study.suspect.probe:
         title = f"{names.replace('the ', 'The ', 1)} gives {_damage(study)}"
         return title, f"This driver gets {names} wrong, in a way that the specification forbids. It breaks {where}."
@@ -171,11 +174,12 @@ def _advice(study: Study, topic: Topic | None) -> str:
 
 
 def _scope(study: Study, cure: Workaround) -> str:
-    """The kernels that have the axis, unless all do."""
+    """The checks that have the axis, if a failing kernel lacks it."""
     axes = parse_change(cure.change).keys()
-    kernels = dict.fromkeys(each.case.check for each in study.members if each.case.check.kind == "kernel")
-    reached = [check.name for check in kernels if axes & check.axes.keys()]
-    return f" in {listed(reached, most=3)}" if 0 < len(reached) < len(kernels) else ""
+    checks = dict.fromkeys(each.case.check for each in study.members)
+    reached = [check for check in checks if axes & check.axes.keys()]
+    everywhere = all(check in reached for check in checks if check.kind == "kernel")
+    return "" if everywhere else f" in {listed([check.name for check in reached], most=3)} only"
 
 
 def _driver_words(leader: Observed) -> str:

@@ -26,7 +26,7 @@ def by_cause(bench: Bench, failed: Sequence[Observed], passed: Sequence[Observed
         group = lineup.likeliest(unexplained, convicted)
         study = Study(list(group.members), group.suspect)
         others = [each for each in unexplained if each not in study.members]
-        if has_values and len(studies) < _MOST_CORRECTED:
+        if study.verdict != "crash" and len(studies) < _MOST_CORRECTED:
             with suppress(Stopped):
                 study = _corrected(Lab(bench, THOROUGH.runs), study, others)
         for member in study.members:
