@@ -66,7 +66,8 @@ def _through_tan(sin_error: Formula) -> Formula:
 
     def error(x: Any, y: Any, p: Precision) -> Any:
         share = sin_error(x, y, p) * np.sqrt(1 + y * y)
-        return np.where(share < 0.5, share * (1 + abs(y)) / (1 - share) + 6 * p.format.ulp(y), math.inf)
+        quotient = share * (1 + abs(y)) / (1 - share)
+        return np.where(share < 0.5, quotient + 6 * p.format.epsilon * (abs(y) + quotient), math.inf)
 
     return error
 
@@ -85,12 +86,13 @@ def _ml_tolerance(x: Any, y: Any, p: Precision) -> Any:
 
 
 def _exp_limit(p: Precision) -> float:
-    return math.log(p.format.largest) - 1
+    """Below it, exp(x) and exp(-x) are both normal, and so may be divided by."""
+    return min(math.log(p.format.largest) - 1, -math.log(p.format.tiny) - 0.1)
 
 
 def _sinh_error(x: Any, y: Any, p: Precision) -> Any:
     """(exp(x) -+ exp(-x)) / 2. Its exp overflows a little before the result does."""
-    return np.where(abs(x) < _exp_limit(p), (6 + 2 * abs(x)) * p.format.epsilon * (1 + abs(y)), p.format.largest)
+    return np.where(abs(x) < _exp_limit(p), (9 + 2 * abs(x)) * p.format.epsilon * (1 + abs(y)), p.format.largest)
 
 
 def _tanh_error(x: Any, y: Any, p: Precision) -> Any:

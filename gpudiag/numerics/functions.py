@@ -7,7 +7,7 @@ import numpy as np
 from gpudiag.numerics import Array
 from gpudiag.numerics.accuracy import RULES, Formula
 from gpudiag.numerics.arithmetic import Arithmetic, corners, magnitude
-from gpudiag.numerics.bounds import Bounds, Operand, either, exactly, where
+from gpudiag.numerics.bounds import Bounds, Operand, either, exactly, stack, where
 from gpudiag.numerics.formats import Format
 
 
@@ -93,10 +93,11 @@ class Math(Arithmetic):
         return result.needing(ideal, where=small & (x.ideal == np.rint(x.ideal)) & (y.ideal == np.rint(y.ideal)))
 
     def mix(self, first: Operand, second: Operand, weight: Operand) -> Bounds:
-        """With a float weight, in either of its usual forms."""
-        as_specified = self.add(self.mul(first, self.sub(1.0, weight)), self.mul(second, weight))
+        """With a float weight, however its terms are grouped."""
+        leaving, coming = self.mul(first, weight), self.mul(second, weight)
+        as_specified = self.add(self.mul(first, self.sub(1.0, weight)), coming)
         as_a_step = self.fma(self.sub(second, first), weight, first)
-        expanded = self.add(self.sub(first, self.mul(first, weight)), self.mul(second, weight))
+        expanded = self.sum(stack([self.load(first), self.neg(leaving), coming]), -1)
         return either(as_specified, as_a_step, expanded)
 
 
