@@ -46,21 +46,33 @@ def _run_group(
 ) -> None:
     company = tuple(dict.fromkeys(trial.case.check.name for trial in group))
     sharing = len(company) > 1
+    # A shared program that did not run, and its case's own result, until some member fails alone and so explains it.
+    unexplained: tuple[Attempt, Attempt] | None = None
     for trial in group:
         if cancel.is_set():
-            return
+            break
         attempt = run_trial(target, replace(trial, company=company) if sharing else trial, slot)
         status = attempt.outcome.status if attempt.outcome else "done"
         if sharing and attempt.result.verdict in ("crash", "fault", "mismatch", "error"):
             # A shared program that does not even run would take every case in it down.
             sharing = status == "done"
-            if status != "lost":
-                attempt = _confirmed_alone(target, attempt, trial, slot)
+            alone = attempt if status == "lost" else run_trial(target, trial, slot)
+            if alone.result.verdict not in ("pass", "quirk"):
+                attempt = attempt if alone.result.unreached else alone
+            elif attempt.result.values:
+                attempt = _only_together(attempt)
+            elif status in ("crashed", "rejected"):
+                unexplained = attempt, alone
+                continue
+            else:  # several built-ins may be merely slow to compile
+                attempt = alone
+        if unexplained and attempt.outcome and attempt.outcome.status != "done":
+            on_attempt(unexplained[1])
+            unexplained = None
         on_attempt(attempt)
+    if unexplained:
+        on_attempt(unexplained[1] if cancel.is_set() else _only_together(unexplained[0]))
 
 
-def _confirmed_alone(target: Target, together: Attempt, trial: Trial, slot: int) -> Attempt:
-    alone = run_trial(target, trial, slot)
-    if together.result.values and alone.result.verdict in ("pass", "quirk"):
-        return replace(together, result=structs.replace(together.result, note=_ONLY_TOGETHER))
-    return alone
+def _only_together(attempt: Attempt) -> Attempt:
+    return replace(attempt, result=structs.replace(attempt.result, note=_ONLY_TOGETHER))

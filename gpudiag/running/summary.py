@@ -63,13 +63,14 @@ def summarise(case_id: str, frames: Sequence[Judged], shipped: bool, texelwise: 
     verdicts: tuple[Verdict, ...] = ("pass", "quirk", "fault") if shipped else ("pass", "mismatch", "mismatch")
     output = frames[-1]
     written = [each for each in frames if each.frame.role != "input"]
+    judged = [each for each in written[:-1] if each.bounds] or [output]
     grade = max(each.grade for each in written)
     wrong = next(each for each in written if each.grade == grade) if grade else None
     max_ulp, worst_input = _worst_error(frames) if texelwise and output.frame.layout.element == "f32" else (None, "")
     return CaseResult(
         case_id,
         verdicts[grade],
-        values=sum(each.grades.size for each in written[:-1] or written if each.bounds),
+        values=sum(each.grades.size for each in judged if each.bounds),
         failures=int(np.count_nonzero(wrong.grades)) if wrong else 0,
         output_verdict=verdicts[output.grade] if verdicts[output.grade] != verdicts[grade] else None,
         first_wrong_pass=wrong.frame.step if wrong and len(written) > 1 else None,
