@@ -161,9 +161,9 @@ def test_the_smallest_shape_passes_with_its_own_inputs_and_with_others(gles, nam
         ("softmax.pack4:axis=2,shape=8x7", "no axis 2"),
         ("argminmax.argmax:shape=5x5", "3 to 6 dimensions"),
         ("conv.direct:shape=3x3x3", "in fours"),
-        ("binary.minimum:shape=999999x999999", "up to 8,192"),
-        ("binary.minimum:shape=8000x8000", "at most 2,097,152"),
-        ("matmul.packed:shape=2000x2000x2000", "at most 2,097,152"),
+        ("binary.minimum:shape=99999x9", "up to 8,192"),
+        ("binary.minimum:shape=4000x4000", "at most 2,097,152"),
+        ("matmul.packed:shape=2000x4x2000", "at most 2,097,152"),
     ],
 )
 def test_a_shape_that_a_kernel_cannot_take_is_refused(gles, case, reason):

@@ -1,6 +1,7 @@
 """Checks, their axes, and cases."""
 
 import itertools
+import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +13,8 @@ from gpudiag.errors import BadInput
 from gpudiag.glsl.library import SHIPPED, Library
 
 Choices = Mapping[str, str]
+
+_MOST_ELEMENTS = 1 << 24
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,10 @@ class Check:
             known, pattern = self.values(name, library), self.axes[name].pattern
             if value not in known and not (pattern and re.fullmatch(pattern, value)):
                 raise BadInput(f"{self.name}: {name} cannot be {value!r}. It can be: {', '.join(known)}.")
+            if value not in known and math.prod(map(int, re.findall(r"\d+", value))) > _MOST_ELEMENTS:
+                raise BadInput(
+                    f"{self.name}: {name}={value} is too large. It can hold at most {_MOST_ELEMENTS:,} values."
+                )
             chosen[name] = value
         return self.case(**chosen)
 
