@@ -52,6 +52,8 @@ def test_a_kernel_that_assumes_wide_subgroups_is_a_quirk_on_narrow_ones(vulkan):
 class ClaimsEveryMode:
     """Offers all float controls and honours none."""
 
+    slots = 1
+
     def __init__(self, target):
         self.info, self._target = replace(target.info, dialect=vulkan_dialect(OPTIONAL_FEATURES)), target
 

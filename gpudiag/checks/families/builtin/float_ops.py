@@ -11,7 +11,7 @@ from gpudiag.checks.families.builtin.operands import floats
 from gpudiag.checks.topics import INEXACT_MOD, LARGE_ANGLES, TANH_OVERFLOW
 from gpudiag.numerics import Array
 from gpudiag.numerics.bounds import Bounds, anything, either, exactly, stack, where
-from gpudiag.numerics.formats import Format
+from gpudiag.numerics.formats import FP32, Format
 from gpudiag.numerics.functions import Math
 
 _ROUGH_TRIGONOMETRY = Topic(
@@ -90,10 +90,8 @@ def _matrix_multiply(m: Math, a: Bounds, b: Bounds) -> Bounds:
     return m.fma(a[:, [0, 1, 0, 1]], b[:, [0, 0, 2, 2]], m.mul(a[:, [2, 3, 2, 3]], b[:, [1, 1, 3, 3]]))
 
 
-def _geometric(
-    name: str, reference: Any, arity: int, scalar: bool = True, top: float = 2.0**10, **regions: Any
-) -> Builtin:
-    operands = floats(arity, top=top, reach=_PRODUCT_REACH, **regions)
+def _geometric(name: str, reference: Any, arity: int, scalar: bool = True, **regions: Any) -> Builtin:
+    operands = floats(arity, top=2.0**16, reach=_PRODUCT_REACH, **regions)
     return Builtin(name, "geometric", reference, operands, scalar=scalar, across_lanes=True)
 
 
@@ -103,6 +101,18 @@ def _with_selector(operands: Operands) -> Operands:
         return [a, b, np.random.default_rng(seed).integers(0, 2, len(a), np.uint32)]
 
     return selected
+
+
+def _powers() -> dict[str, Operands]:
+    """An ordinary exponent is small, but its base need not be."""
+    regions = floats(2, top=6.0, undefined=lambda a, b: (a < 0) | (a == 0) & (b <= 0))
+
+    def ordinary(seed: int, of: Format) -> list[Array]:
+        a, b = regions["ordinary"](seed, of)
+        doublings = np.random.default_rng(seed).integers(0, 15, len(a)) * (np.arange(len(a)) >= len(a) // 2)
+        return [np.ldexp(a, doublings) if of == FP32 else a, b]
+
+    return regions | {"ordinary": ordinary}
 
 
 def _not_positive(a: Array) -> Array:
@@ -144,12 +154,7 @@ BUILTINS = [
     _ruled("sqrt", "exponential", undefined=lambda a: a < 0),
     _ruled("inversesqrt", "exponential", undefined=_not_positive),
     _ruled("reciprocal", "exponential", singular=lambda a: a == 0),
-    Builtin(
-        "pow",
-        "exponential",
-        lambda m, a, b: m.pow(a, b),
-        floats(2, top=6.0, undefined=lambda a, b: (a < 0) | (a == 0) & (b <= 0)),
-    ),
+    Builtin("pow", "exponential", lambda m, a, b: m.pow(a, b), _powers()),
     _ruled("sin", "trigonometry", _ANGLES, top=100.0),
     _ruled("cos", "trigonometry", _ANGLES, top=100.0),
     _ruled("tan", "trigonometry", _ANGLES, top=100.0),
@@ -202,7 +207,7 @@ BUILTINS = [
         "reflect",
         lambda m, a, b: m.sub(a, m.mul(m.mul(2.0, m.dot(a, b, keepdims=True)), b)),
         2,
-        top=4.0,
+        usual=4.0,
         only=_ORDINARY,
     ),
     _geometric(
@@ -211,7 +216,7 @@ BUILTINS = [
         3,
         only=_ORDINARY,
     ),
-    _geometric("refract", _refract, 3, top=2.0, only=_ORDINARY),
+    _geometric("refract", _refract, 3, usual=2.0, only=_ORDINARY),
     _geometric("cross", _cross, 2, scalar=False),
     _geometric("transpose", lambda m, a: m.load(a[:, [0, 2, 1, 3]]), 1, scalar=False, only=_ORDINARY),
     _geometric("determinant", _determinant, 1, scalar=False, only=_ORDINARY),

@@ -19,6 +19,7 @@ from gpudiag.numerics.formats import FP16, FP32, Format
 from gpudiag.numerics.functions import Math
 
 _FINITE = ("ordinary", "large")
+_ROUNDING = 0.6  # of a step, as Direct3D allows when it converts to a normalised integer
 
 
 def _exact(
@@ -154,12 +155,13 @@ def _folded_product(product: Array) -> Array:
 
 
 def _quantised(name: str, group: str, low: float, steps: int) -> list[Builtin]:
-    """A pack function, and its inverse. Either neighbour of the scaled value will do, as in Khronos' suites."""
+    """A pack function, and its inverse. Khronos' suites allow either neighbour; quantised models need the nearest."""
     output: Element = "i32" if low else "u32"
 
     def packed(m: Math, a: Bounds) -> Bounds:
         scaled = m.mul(m.clamp(a, low, 1.0), float(steps))
-        return Bounds(np.rint(scaled.ideal), np.floor(scaled.lo), np.ceil(scaled.hi), scaled.free)
+        nearest = np.ceil(scaled.lo - _ROUNDING), np.floor(scaled.hi + _ROUNDING)
+        return Bounds(np.rint(scaled.ideal), np.floor(scaled.lo), np.ceil(scaled.hi), scaled.free, nearest)
 
     codes = np.resize(np.arange(-steps - 1 if low else 0, steps + 1), FLOAT_COUNT).astype("i4" if low else "u4")
     every_code = {"ordinary": drawn(lambda rng, of: [rng.permutation(codes)])}
@@ -167,7 +169,7 @@ def _quantised(name: str, group: str, low: float, steps: int) -> list[Builtin]:
         f"pack{name}",
         group,
         packed,
-        floats(top=2.0, only=_FINITE[:1]),
+        floats(usual=1.25, only=_FINITE[:1]),
         output,
         scalar=False,
         mediump=False,
@@ -206,6 +208,13 @@ def _conversion(
 
 def _normal_bits(rng: Generator, of: Format) -> list[Array]:
     return [inputs.binades(rng, FLOAT_COUNT, -126, 128).view(np.int32)]
+
+
+def _scalings(rng: Generator, of: Format) -> list[Array]:
+    """Every exponent that keeps the result normal."""
+    values, exponents = inputs.binades(rng, FLOAT_COUNT, -20, 20), rng.integers(-126, 128, FLOAT_COUNT, np.int32)
+    own = np.frexp(values)[1] - 1
+    return [values, np.clip(exponents, -126 - own, 127 - own)]
 
 
 _TRUTHS = {"ordinary": drawn(lambda rng, of: [rng.integers(0, 2, INTEGER_COUNT, np.uint32)])}
@@ -261,14 +270,7 @@ BUILTINS = [
         "ldexp",
         "bits",
         lambda m, a, b: m.load(a.ideal * 2.0**b.ideal),
-        {
-            "ordinary": drawn(
-                lambda rng, of: [
-                    inputs.binades(rng, FLOAT_COUNT, -20, 20),
-                    rng.integers(-100, 101, FLOAT_COUNT, np.int32),
-                ]
-            )
-        },
+        {"ordinary": drawn(_scalings)},
         mediump=False,
     ),
     *_quantised("Unorm2x16", "pack16", 0.0, 65535),

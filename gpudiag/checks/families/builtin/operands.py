@@ -14,6 +14,7 @@ INTEGER_COUNT = 16_384
 # Enough for the narrowest domain, acosh's, to keep FLOAT_COUNT after filtering.
 _CANDIDATES = 4 * FLOAT_COUNT
 _MEDIUMP_TOP, _MEDIUMP_REACH = 32.0, 6
+_INTEGER_EDGES = (0, 1, 2, 3, 255, 768, 65535, 65536, 2**24 + 1, 2**31 - 1, 2**31, 2**32 - 2, 2**32 - 1)
 
 Mask = Callable[..., Array]
 
@@ -22,12 +23,14 @@ def floats(
     arity: int = 1,
     *,
     top: float = 2.0**20,
+    usual: float = 128.0,
     reach: int | None = None,
     undefined: Mask | None = None,
     singular: Mask | None = None,
     only: tuple[str, ...] = ("ordinary", "large", "special", "undefined"),
 ) -> dict[str, Operands]:
-    """Ordinary magnitudes end at `top`. Large ones are all others, or those within 2^-reach to 2^reach.
+    """Ordinary magnitudes end at `top`, and half of them lie evenly up to `usual`. Large ones are all others, or those
+    within 2^-reach to 2^reach.
 
     Inputs that are `singular`, such as a zero divisor, appear only among the special ones.
     """
@@ -38,7 +41,7 @@ def floats(
             count = _CANDIDATES if masks else FLOAT_COUNT
             kind = "ordinary" if name == "undefined" else name
             limit = max(top, 4.0) if name == "undefined" else top
-            pools = _pools(kind, arity, count, seed, of, limit, reach)
+            pools = _pools(kind, arity, count, seed, of, limit, min(usual, limit), reach)
             if not masks:
                 return pools
             outside = np.logical_or.reduce([mask(*pools) for mask in masks])
@@ -51,10 +54,13 @@ def floats(
 
 
 @lru_cache(24)
-def _pools(region: str, arity: int, count: int, seed: int, of: Format, top: float, reach: int | None) -> list[Array]:
+def _pools(
+    region: str, arity: int, count: int, seed: int, of: Format, top: float, usual: float, reach: int | None
+) -> list[Array]:
     rng = np.random.default_rng([seed, arity, len(region)])
     if of != FP32:
-        top, reach = min(top, _MEDIUMP_TOP), reach and (_MEDIUMP_REACH if reach > 31 else of.max_exponent + 1)
+        top = usual = min(usual, _MEDIUMP_TOP)
+        reach = reach and (_MEDIUMP_REACH if reach > 31 else of.max_exponent + 1)
     if region == "special":
         return _special(rng, arity, count, of, overflowing=arity > 1 and not reach)
     bottom = -20 if of == FP32 else -6
@@ -68,7 +74,7 @@ def _pools(region: str, arity: int, count: int, seed: int, of: Format, top: floa
         # Many lie evenly where models' values do, or just past the ordinary range, where overflow begins.
         texels = values.reshape(-1, 4)
         if region == "ordinary":
-            texels[::2] = inputs.uniform(rng, texels[::2].shape, -min(top, 128.0), min(top, 128.0))
+            texels[::2] = inputs.uniform(rng, texels[::2].shape, -usual, usual)
             values[np.abs(values) > top] /= 2
         elif 4 * top <= 2.0**high and arity == 1:
             texels[::4] = np.copysign(inputs.uniform(rng, texels[::4].shape, top, 4 * top), texels[::4])
@@ -103,10 +109,7 @@ def integers(rng: np.random.Generator, of: Format, signed: bool) -> Array:
     if of != FP32:
         return rng.integers(-127 * signed, 128, INTEGER_COUNT).astype(np.int32 if signed else np.uint32)
     values = rng.integers(0, 1 << 32, INTEGER_COUNT, np.uint32) >> rng.integers(0, 32, INTEGER_COUNT, np.uint32)
-    edges = np.array(
-        [0, 1, 2, 3, 255, 768, 65535, 65536, (1 << 24) + 1, (1 << 31) - 1, 1 << 31, (1 << 32) - 2], np.uint32
-    )
-    values[:2048] = rng.choice(edges, 2048)
+    values[:2048] = rng.choice(np.array(_INTEGER_EDGES, np.uint32), 2048)
     signs = rng.choice(np.array([-1, 1], np.int32), INTEGER_COUNT)
     return np.asarray(values.view(np.int32) * signs if signed else values)
 

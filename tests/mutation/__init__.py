@@ -1,0 +1,1 @@
+"""Measures the suite by planting faults under it: `python -m tests.mutation`."""
