@@ -48,7 +48,7 @@ def edit_to_verdict(workbench: Workbench, case: str) -> None:
         start = time.perf_counter()
         workbench.editor.documents.pause.timeout.emit()
         wait_for(lambda: not workbench.bench.running)
-        workbench.inspector.view.viewport().repaint()
+        QApplication.processEvents()  # paints whatever is still due
         times.append(time.perf_counter() - start)
         assert workbench.bench.latest and workbench.bench.latest.result.verdict == "pass"
     values = workbench.bench.latest.result.values

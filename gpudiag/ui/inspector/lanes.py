@@ -56,16 +56,24 @@ class Lanes:
 
     @cached_property
     def values(self) -> Array:
-        if isinstance(self.layout, Dense):
-            return self.layout.gather(self.stored).reshape(-1)
-        values, owners = np.empty(math.prod(self.layout.shape) + 1, self.layout.dtype), self.owners.reshape(-1)
-        for block in blocks(owners.size):
-            values[owners[block]] = self.stored[block]
-        return values[:-1]  # padding went to the spare place at -1
+        return self.layout.gather(self.stored).reshape(-1) if isinstance(self.layout, Dense) else self._unpacked[0]
 
     @cached_property
     def owners(self) -> Array:
-        return self.layout.owners()
+        return self.layout.owners() if isinstance(self.layout, Dense) else self._unpacked[1]
+
+    @cached_property
+    def _unpacked(self) -> tuple[Array, Array]:
+        """Values and owners in one pass, some rows at a time: the layout's own methods each index the whole tensor."""
+        layout, grid = self.layout, self.layout.grid
+        *outer, width = layout.shape
+        values, owners = np.empty((math.prod(outer), width), layout.dtype), np.full(grid.size, -1, np.int32)
+        step, columns = max(1, _BLOCK // width), np.arange(width)
+        for start in range(0, len(values), step):
+            rows = np.arange(start, min(start + step, len(values)))[:, None]
+            positions = layout.position(*(np.unravel_index(rows, outer) if outer else ()), columns).reshape(-1, width)
+            values[start : start + step], owners[positions] = self.stored[positions], rows * width + columns
+        return values.reshape(-1), owners.reshape(grid.rows, grid.width, grid.lanes)
 
     @cached_property
     def bounds(self) -> Bounds | None:
