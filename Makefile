@@ -19,9 +19,10 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# piglit takes 2 GB, so only this and `bench` install it; `test` skips its reproducers without it.
 interop: .venv/.dev
-	@packaging/system-packages run test interop
-	$(BIN)/pytest -q tests/interop
+	@packaging/system-packages run test interop bench
+	$(BIN)/pytest -q tests/interop tests/report/test_reproducers.py
 
 mutation: .venv/.dev
 	@packaging/system-packages run
