@@ -9,6 +9,8 @@ import time
 from collections import Counter
 from unittest.mock import patch
 
+from PySide6.QtCore import QTimer
+
 from benchmarks.workbench import wait_for
 from gpudiag.checks.catalog import default_suite
 from gpudiag.results import Report
@@ -41,8 +43,8 @@ def check(window: MainWindow) -> None:
     for name, tick in page.ticks.items():
         tick.setChecked(name in ("gl", "window"))
     started = time.perf_counter()
-    page.start.click()
-    stall = wait_for(lambda: not window.check.running or time.perf_counter() > started + MOST_CHECK_SECONDS)
+    QTimer.singleShot(0, page.start.click)  # inside the loop, where its cost counts
+    stall = wait_for(lambda: window.check.run or time.perf_counter() > started + MOST_CHECK_SECONDS)
     window.check.cancel()
     stall = max(stall, settle())
     assert window.check.run

@@ -11,6 +11,7 @@ from PySide6.QtCore import QMessageLogContext, QSettings, QtMsgType, qInstallMes
 from PySide6.QtWidgets import QApplication
 
 from gpudiag import __version__
+from gpudiag.logfile import log_path
 from gpudiag.ui import opengl, theme
 from gpudiag.ui.files import show_log
 from gpudiag.ui.garbage import collect_on_this_thread
@@ -18,10 +19,9 @@ from gpudiag.ui.main_window import MainWindow
 
 # The window asks for Python's lock many times in each event, and waits this long each time while cases are judged.
 _SWITCH_SECONDS = 0.0005
-_NO_PLATFORM = (
-    "Error: The window could not be opened. Either the display cannot be reached, or libraries are missing: on Debian "
-    "or Ubuntu, install libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-render-util0 libxcb-shape0 "
-    "libxkbcommon-x11-0. 'gpudiag check' needs no window."
+_LINUX_ADVICE = (
+    "Either the display cannot be reached, or libraries are missing: on Debian or Ubuntu, install libxcb-cursor0 "
+    "libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-render-util0 libxcb-shape0 libxkbcommon-x11-0."
 )
 
 log = logging.getLogger(__name__)
@@ -69,8 +69,9 @@ def run_app(path: Path | None) -> int:
 
 
 def _explain_fatal(kind: QtMsgType, context: QMessageLogContext, message: str) -> None:
-    """Qt would abort, with advice about plug-ins."""
-    if kind == QtMsgType.QtFatalMsg:
-        print(_NO_PLATFORM, file=sys.stderr, flush=True)
-        os._exit(2)
+    """On Linux Qt would abort, with advice to reinstall the application that does not help."""
     log.warning("Qt: %s", message)
+    if kind == QtMsgType.QtFatalMsg and sys.platform == "linux":
+        advice = f"{_LINUX_ADVICE} Qt's own account is in {log_path()}. 'gpudiag check' needs no window."
+        print(f"Error: The window could not be opened. {advice}", file=sys.stderr, flush=True)
+        os._exit(2)

@@ -16,9 +16,9 @@ def collect_on_this_thread(parent: QObject) -> None:
 
     def collect() -> None:
         nonlocal ticks
-        ticks += 1
-        # A full collection walks every object, so it waits until no work is under way.
-        if ticks >= _TICKS_PER_FULL_COLLECTION and not tasks.busy():
+        # A full collection walks every object, so it waits for a quiet spell.
+        ticks = 0 if tasks.busy() else ticks + 1
+        if ticks >= _TICKS_PER_FULL_COLLECTION:
             ticks = 0
             gc.collect()
         elif gc.get_count()[0]:

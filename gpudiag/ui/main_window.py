@@ -69,8 +69,11 @@ class MainWindow(QMainWindow):
             self.files.open(path)
         else:
             self.files.offer_recovery()
-        # Modules and the catalog last as long as the app, so later collections need not walk them.
-        in_background(self, _preload, lambda _: gc.freeze())
+        in_background(self, _preload, lambda _: self._preloaded())
+
+    def _preloaded(self) -> None:
+        self.check.prepare_results()
+        gc.freeze()  # modules and the catalog last as long as the app, so later collections need not walk them
 
     def show_screen(self, screen: Screen) -> Any:
         widget = self._built.get(screen) or self._build(screen)
@@ -145,6 +148,8 @@ class MainWindow(QMainWindow):
         event.acceptProposedAction()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if self.pool.view and not self._has_painted:
+            opengl.survived()
         remembered.save_layout(self)
         for widget in self._built.values():
             if hasattr(widget, "shutdown"):

@@ -1,5 +1,6 @@
 """Deciding whether the window may use OpenGL, which is what this app suspects of being broken."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtGui import QGuiApplication, QOpenGLContext, QSurfaceFormat
@@ -21,10 +22,11 @@ def request_format() -> None:
 
 def begin() -> str:
     """Why the window must do without OpenGL, or nothing. Until `survived`, a death is put down to OpenGL."""
-    if _marker().exists():
-        return DIED
-    _marker().parent.mkdir(parents=True, exist_ok=True)
-    _marker().touch()
+    with suppress(OSError):  # an account with no home to write in still gets its window
+        if _marker().exists():
+            return DIED
+        _marker().parent.mkdir(parents=True, exist_ok=True)
+        _marker().touch()
     context = QOpenGLContext()
     if QGuiApplication.platformName() != "offscreen" and context.create():
         made = context.format()
@@ -35,7 +37,8 @@ def begin() -> str:
 
 
 def survived() -> None:
-    _marker().unlink(missing_ok=True)
+    with suppress(OSError):
+        _marker().unlink()
 
 
 def _marker() -> Path:

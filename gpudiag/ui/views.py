@@ -29,6 +29,7 @@ class Node:
     children: Callable[[], Iterable[Node]] | None = None
     expanded: bool = False
     payload: Any = None
+    strong: bool = False
 
 
 class _Item(QTreeWidgetItem):
@@ -40,6 +41,10 @@ class _Item(QTreeWidgetItem):
                 self.setToolTip(index, tooltip(cell[:1000]))
         if node.children:
             self.setChildIndicatorPolicy(self.ChildIndicatorPolicy.ShowIndicator)
+        if node.strong:
+            font = self.font(0)
+            font.setBold(True)
+            self.setFont(0, font)
         self.recolor()
 
     def recolor(self) -> None:

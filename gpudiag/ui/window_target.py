@@ -3,7 +3,6 @@
 import threading
 from concurrent.futures import Future, InvalidStateError, wait
 from contextlib import suppress
-from time import perf_counter
 
 from msgspec.structs import replace
 
@@ -13,6 +12,8 @@ from gpudiag.ui.gl_view import GlView
 from gpudiag.ui.tasks import on_window_thread
 
 BUDGET_SECONDS = 0.04
+_SECOND_TRY_SECONDS = 1.0
+_UPLOADED_BYTES_A_SECOND = 300e6
 TOO_SLOW = "This is a worker process's result: the job would have held up the window."
 UNSAFE = "This is a worker process's result: the job was not safe to run in the window."
 
@@ -38,19 +39,27 @@ class WindowTarget:
             sources = {hash(each.source) for each in job.passes}
             # A program that only the scout has kept would hide the time that the widget needs to compile it.
             rehearsal = job if sources <= self._compiled else replace(job, recompile=True)
-            started = perf_counter()
-            scouted = self._scout.run(rehearsal, timeout)
+            scouted, seconds = self._rehearse(rehearsal, timeout, 0)
+            if scouted.status == "done" and BUDGET_SECONDS < seconds < _SECOND_TRY_SECONDS and self._scout.slots > 1:
+                # The driver may now have the program in its cache on disk. Only another process can tell.
+                scouted, seconds = self._rehearse(rehearsal, timeout, 1)
             if scouted.status in ("stopped", "rejected"):
                 return scouted
             if scouted.status != "done" or self._lost:
                 return replace(scouted, note=UNSAFE)
-            if perf_counter() - started > BUDGET_SECONDS:
+            if seconds > BUDGET_SECONDS:
                 return replace(scouted, note=TOO_SLOW)
             self._compiled |= sources
             answer: Future[Outcome] = Future()
             on_window_thread(self._view, lambda: answer.set_result(self._run_here(job)))
             wait([answer, self._closed], return_when="FIRST_COMPLETED")
             return answer.result() if answer.done() else self._closed.result()
+
+    def _rehearse(self, job: Job, timeout: float, slot: int) -> tuple[Outcome, float]:
+        """With the time that it would take here. The worker's own clock leaves out the wait for its answer."""
+        outcome = self._scout.run(job, timeout, slot)
+        upload = sum(resource.size for resource in job.resources.values()) / _UPLOADED_BYTES_A_SECOND
+        return outcome, upload + sum(each.compile_seconds + each.run_seconds for each in outcome.passes)
 
     def _run_here(self, job: Job) -> Outcome:
         if self._closed.done():

@@ -17,7 +17,7 @@ void main() {
     if (magnitude > 0x7f800000u) ramp = vec3(0.86, 0.25, 0.62);
     if (magnitude == 0x7f800000u) ramp = vec3(1.0, 0.69, 0.18);
     // Lines between texels, while there is room for them.
-    vec2 pixel = fwidth(place * texels);
+    vec2 pixel = 1.05 * fwidth(place * texels);
     bool edge = any(lessThan(fract(place * texels), pixel)) && max(pixel.x, pixel.y) < 0.2;
     color = vec4(edge ? ramp * 0.6 : ramp, 1.0);
 }

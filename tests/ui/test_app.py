@@ -40,9 +40,8 @@ from tests.ui.workbench_steps import settled
 
 EXPERIMENT = Path(__file__).parents[2] / "docs" / "examples" / "row-mean"
 BOOL_SELECT = (
-    "bvec4 mask_of(bvec4 a, bvec4 b) { return bvec4(uvec4(a) & uvec4(b)); } "
-    "bvec4 either_nan(vec4 a, vec4 b) { return bvec4(uvec4(is_nan(a)) | uvec4(is_nan(b))); } "
-    "vec4 masked(vec4 result, bvec4 mask, vec4 replacement) { return mix(result, replacement, mask); }"
+    "bvec4 either_nan(vec4 a, vec4 b) { return bvec4(uvec4(is_nan(a)) | uvec4(is_nan(b))); }",
+    "vec4 masked(vec4 result, bvec4 mask, vec4 replacement) { return mix(result, replacement, mask); }",
 )
 
 
@@ -116,7 +115,9 @@ def test_check_then_open_the_finding_then_edit_the_mask_until_it_passes(qtbot, l
     press(Qt.Key.Key_F4)
     assert "vec4 either_nan" in workbench.editor.code.toPlainText()
     press(Qt.Key.Key_A, CONTROL)
-    QTest.keyClicks(workbench.editor.code, BOOL_SELECT)
+    for line in BOOL_SELECT:
+        QTest.keyClicks(workbench.editor.code, line)
+        QTest.keyClick(workbench.editor.code, Qt.Key.Key_Return)
     settled(qtbot, workbench)
     assert workbench.bench.latest.result.verdict == "pass"
 
@@ -230,7 +231,7 @@ def test_dropped_reports_are_compared_and_a_folder_is_grouped(qtbot, launch, rep
     folder = shutil.copytree(reports, tmp_path / "fleet")
     shutil.copy(reports / "bad.zip", folder / "also bad.zip")
     drop(qtbot, window, folder)
-    assert compare.summary.text().startswith("3 reports in 2 groups")
+    assert compare.summary.text().startswith("3 reports: their targets form 2 groups")
 
 
 def test_replay_says_that_a_healthy_driver_passes(qtbot, launch, reports):

@@ -32,9 +32,9 @@ class CasesTab(CasePanel):
         words.setClearButtonEnabled(True)
         verdicts = styled(QComboBox(), "", "Verdicts to show")
         verdicts.addItems(list(_VERDICT_FILTERS))
-        tree = Tree("Cases", {"Case": 450, "Result": 100})
+        tree = Tree("Cases", {"Case": 440, "Result": 100})
         tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        super().__init__("case", frame(column(row(words, verdicts), tree)), [700, 390])
+        super().__init__("case", frame(column(row(words, verdicts), tree)), [730, 360])
         self.filter, self.verdicts, self.tree = words, verdicts, tree
         self._run = Run(Report(), {})
         words.textChanged.connect(self._list)
@@ -57,8 +57,8 @@ class CasesTab(CasePanel):
             matches += [(target, cases)] if cases else []
         few = sum(len(cases) for _, cases in matches) <= _EXPANDED_UP_TO
         nodes = [
-            _branch(f"{target.id}: {target.renderer}", target.id, cases, 0, few, opened=few or len(matches) == 1)
-            for target, cases in matches
+            _branch(f"{target.id}: {target.renderer}", target.id, cases, 0, few, opened=few or not index)
+            for index, (target, cases) in enumerate(matches)
         ]
         self.tree.show_nodes(nodes or [Node(["No case matches."])])
         self._choose(None)

@@ -77,12 +77,12 @@ class CheckScreen(QStackedWidget):
 
     def offer_experiment(self, experiment: Experiment, path: Path) -> None:
         self._offered = experiment, path
-        self.start_page.offer(experiment.title, len(experiment.cases))
+        self.start_page.offer(experiment)
         self._show_start()
 
     def _close_experiment(self) -> None:
         self._offered = None
-        self.start_page.offer(None, 0)
+        self.start_page.offer(None)
 
     def _start(self) -> None:
         from gpudiag.ui.check.runner import Runner
@@ -102,8 +102,6 @@ class CheckScreen(QStackedWidget):
         if runner.browser:
             self._pool.keep_browser(runner.browser)
         origin = f"Experiment: {self._offered[0].title[:200]}" if self._offered else ""
-        if runner.cancelled.is_set():
-            origin = "Cancelled before the end, so these results are incomplete."
         self._show_run(run, self._offered[1] if self._offered else None, origin, False)
         self._end_running()
         QApplication.alert(self.window())
@@ -119,21 +117,26 @@ class CheckScreen(QStackedWidget):
         self.under_way = None
         self._enable_actions()
 
-    def _show_run(self, run: Run, source: Path | None, origin: str, stored: bool) -> None:
+    def prepare_results(self) -> ResultsPage:
+        """Building the page is half the cost of showing results, so it is done ahead where there is time."""
         from gpudiag.ui.check.results import ResultsPage
 
         if not self.results:
             self.results = results = ResultsPage()
             self.addWidget(results)
             remembered.restore_splitters(results)
+            results.ensurePolished()
             results.case_requested.connect(self.case_requested)
             results.reproducer_requested.connect(self.reproducer_requested)
             results.export_requested.connect(self.export_requested)
             results.replay_requested.connect(self._open_replay)
             results.new_check_requested.connect(self._show_start)
             results.case_chosen.connect(self._draw_output)
+        return self.results
+
+    def _show_run(self, run: Run, source: Path | None, origin: str, stored: bool) -> None:
         self.run, self.source, self.experiment_run = run, source, bool(source and not stored)
-        self.results.show_run(run, origin, stored)
+        self.prepare_results().show_run(run, origin, stored)
         self.start_page.back.show()
         self._show_results()
         self._enable_actions()

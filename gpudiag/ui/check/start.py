@@ -1,12 +1,18 @@
 """The first page: what will be tested, and one button."""
 
+from __future__ import annotations
+
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from gpudiag.ui.target_pool import BROWSER, TargetPool, purpose
 from gpudiag.ui.widgets import STRETCH, button, clear, column, frame, label, page, progress_bar, row, styled
+
+if TYPE_CHECKING:
+    from gpudiag.experiments.experiment import Experiment
 
 _TITLE = "Does this computer's GPU get the numbers right?"
 _INTRODUCTION = (
@@ -48,14 +54,16 @@ class StartPage(QWidget):
         self.setLayout(column(page(layout)))
         self._warning.hide()
         self.back.hide()
-        self.offer(None, 0)
+        self.offer(None)
         pool.changed.connect(self._list_targets)
 
-    def offer(self, experiment: str | None, cases: int) -> None:
-        """An experiment by its title, or the standard check."""
+    def offer(self, experiment: Experiment | None) -> None:
+        """None for the standard check."""
         standard = experiment is None
-        self._title.setText(_TITLE if experiment is None else experiment[:200])
-        self._introduction.setText(_INTRODUCTION if standard else f"{_EXPERIMENT} Cases in this one: {cases:,}.")
+        self._title.setText(experiment.title[:200] if experiment else _TITLE)
+        self._introduction.setText(
+            f"{experiment.description[:600].strip()}\n\n{_EXPERIMENT}".strip() if experiment else _INTRODUCTION
+        )
         self.start.setText("Check my GPU" if standard else "Run the experiment")
         self._open.setVisible(standard)
         self._edit.setVisible(not standard)

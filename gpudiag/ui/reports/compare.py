@@ -24,6 +24,7 @@ _INTRODUCTION = (
     "Set a machine that works beside one that does not, or an old driver beside a new one. "
     "Choose two reports, or drop them here."
 )
+_DIFFERENCES = {"What differs": 500, "First": 280, "Second": 100}
 _EXPANDED_UP_TO = 30  # rows in a section
 
 
@@ -67,7 +68,7 @@ class CompareScreen(QWidget):
         self._slots = _Slot("First report"), _Slot("Second report")
         self._requests = 0
         self.summary = label(role="strong")
-        self.tree = Tree("Differences", {"What differs": 440, "First": 310, "Second": 100})
+        self.tree = Tree("Differences", _DIFFERENCES)
         self.tree.opened.connect(self.report_requested)
         folder = button(
             "Group a folder of reports…", self._choose_folder, tip="See which machines share their findings"
@@ -125,7 +126,7 @@ class CompareScreen(QWidget):
         nodes = [*_section("System", _rows(comparison.system)), *map(_target_node, comparison.targets)]
         nodes += [Node((f"Target {name}", "tested", "not tested"), "skipped") for name in comparison.only_first]
         nodes += [Node((f"Target {name}", "not tested", "tested"), "skipped") for name in comparison.only_second]
-        self.tree.set_columns({"What differs": 440, "First": 310, "Second": 100})
+        self.tree.set_columns(_DIFFERENCES)
         self.tree.show_nodes(nodes)
         findings = sum(len(target.findings) for target in comparison.targets)
         verdicts = sum(len(target.verdicts) for target in comparison.targets)
@@ -139,12 +140,12 @@ class CompareScreen(QWidget):
     def _show_fleet(self, fleet: Fleet) -> None:
         unreadable = [Node((str(file), why), "error") for file, why in fleet.unreadable.items()]
         groups = [_group_node(number, group, fleet.common) for number, group in enumerate(fleet.groups, 1)]
-        self.tree.set_columns({"Group": 620, "": 100})
+        self.tree.set_columns({"Group": 520, "": 100})
         spread = _section("Which GPU and driver each finding goes with", [*map(_spread_node, fleet.findings)])
         common = _section("Findings that every group has", [Node([finding]) for finding in fleet.common], 0)
         self.tree.show_nodes([*groups, *spread, *common, *_section("Files that could not be read", unreadable)])
         self.summary.setText(
-            f"{counted(fleet.reports, 'report')} in {counted(len(groups), 'group')} with the same findings. "
+            f"{counted(fleet.reports, 'report')}: their targets form {counted(len(groups), 'group')} by findings. "
             "Double-click a report to open it."
         )
 
@@ -159,11 +160,11 @@ def _rows(differences: Sequence[Difference]) -> list[Node]:
 
 def _section(name: str, rows: Sequence[Node], most_open: int = _EXPANDED_UP_TO) -> Iterator[Node]:
     if rows:
-        yield Node([f"{name} ({len(rows):,})"], children=lambda: rows, expanded=len(rows) <= most_open)
+        yield Node([f"{name} ({len(rows):,})"], children=lambda: rows, expanded=len(rows) <= most_open, strong=True)
 
 
 def _target_node(target: TargetComparison) -> Node:
-    lanes = [Node([f"{each.case}: {lane_text(each)}"]) for each in target.lanes]
+    lanes = [Node([each.case], None, partial(list, [Node([lane_text(each)])]), True) for each in target.lanes]
     sections = [
         *_section("Findings", _rows(target.findings)),
         *_section("GPU and driver", _rows(target.environment)),
@@ -174,7 +175,7 @@ def _target_node(target: TargetComparison) -> Node:
     ]
     name = target.first if target.first == target.second else f"{target.first} against {target.second}"
     verdict: Verdict = "mismatch" if target.findings or target.verdicts else "pass"
-    return Node([f"Target {name}"], verdict, lambda: sections or [Node(["No difference"])], expanded=True)
+    return Node([f"Target {name}"], verdict, lambda: sections or [Node(["No difference"])], expanded=True, strong=True)
 
 
 def _spread_node(spread: Spread) -> Node:
@@ -193,6 +194,5 @@ def _group_node(number: int, group: Group, common: Sequence[str]) -> Node:
         *_section("Reports", members, 5),
     ]
     findings = counted(len(group.findings), "finding") if group.findings else "no findings"
-    return Node(
-        [f"Group {number}: {counted(len(members), 'target')}, {findings}"], group.verdict, lambda: sections, number <= 8
-    )
+    name = f"Group {number}: {counted(len(members), 'target')}, {findings}"
+    return Node([name], group.verdict, lambda: sections, expanded=number <= 8, strong=True)

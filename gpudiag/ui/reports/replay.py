@@ -5,11 +5,12 @@ from collections import Counter
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QWidget
 
 from gpudiag.report.replay import Replayed, replay, stored_cases
 from gpudiag.results import Verdict
 from gpudiag.session import Run
+from gpudiag.targets.browser_wait import BrowserWait
 from gpudiag.targets.discovery import Found
 from gpudiag.ui.target_pool import BROWSER, WINDOW, TargetPool
 from gpudiag.ui.tasks import in_background, on_window_thread
@@ -25,7 +26,7 @@ class ReplayDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Replay")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(1000, 560)
+        self.resize(1100, 560)
         self._run, self._pool = run, pool
         self._ids = [name for name in pool.targets() if name not in (BROWSER, WINDOW)]
         self._found = Found([], {})
@@ -33,28 +34,32 @@ class ReplayDialog(QDialog):
         self._counts: Counter[str] = Counter()
         stored = len(stored_cases(run))
         plan = f"The {counted(stored, 'failing case')} stored in these results will run on {listed(self._ids)}."
-        self.table = Tree("Replayed cases", {"Case": 400, "Failed on": 80, "Ran on": 70, "Here it": 95, "Detail": 100})
+        self.table = Tree("Replayed cases", {"Case": 480, "Failed on": 80, "Ran on": 70, "Here it": 95, "Detail": 100})
         self.table.setRootIsDecorated(False)
+        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self._bar = progress_bar("Progress of the replay")
         self._bar.hide()
         self.status = label(role="muted")
         self.start = button("Replay", self._start, "primary")
-        self.start.setEnabled(bool(self._ids and stored))
-        buttons = row(self.status, button("Close", self.reject), self.start)
+        self._browser = QCheckBox("Also in my browser (a tab will open)")
+        self._browser.setChecked(any(target.info.api == BROWSER for target in run.report.targets))
+        buttons = row(self.status, self._browser, button("Close", self.reject), self.start)
         buttons.setStretch(0, 1)
         heading = label("Do the same failures happen on this computer?", "heading")
-        explanation = label(plan if self._ids else "No GPU or software driver was found to run them on.")
+        explanation = label(plan if self._ids else "No driver was found here, so only the browser can run them.")
         self.setLayout(column(heading, explanation, self.table, self._bar, buttons, margin=16))
         self.start.setFocus()
         self.finished.connect(self._stop)
 
     def _start(self) -> None:
         self.start.setEnabled(False)
+        self._browser.setEnabled(False)
+        self._ids += [BROWSER] if self._browser.isChecked() else []
         self._bar.show()
-        in_background(self, self._replay, lambda _: self._ended(f"Done: {self._tally()}."), self._ended)
+        in_background(self, self._replay, lambda _: self._ended(self._outcome()), self._ended)
 
     def _replay(self) -> None:
-        self._found = self._pool.open_own(self._ids)
+        self._found = self._pool.open_own(self._ids, BrowserWait(cancel=self._cancel))
         try:
             for replayed in replay(self._run, self._found.opened, cancel=self._cancel):
                 on_window_thread(self, partial(self._add, replayed))
@@ -66,6 +71,10 @@ class ReplayDialog(QDialog):
         self.table.append([Node(cells, _ICONS.get(replayed.status, replayed.verdict))])
         self._counts[replayed.status] += 1
         self.status.setText(self._tally())
+
+    def _outcome(self) -> str:
+        missed = (f" Not run on {name}: {reason}" for name, reason in self._found.unavailable.items())
+        return f"Done: {self._tally()}.{''.join(missed)}"
 
     def _tally(self) -> str:
         return ", ".join(f"{status} {count:,}" for status, count in self._counts.most_common()) or "nothing could run"
