@@ -33,7 +33,7 @@ outcomes: list[bool] = []
 
 def expect(holds: object, claim: str, otherwise: object = "") -> None:
     outcomes.append(bool(holds))
-    click.echo(f"ok      {claim}" if holds else f"FAILED  {claim}\n{otherwise}")
+    click.echo(f"ok      {claim}" if holds else f"FAILED  {claim}\n{str(otherwise)[-3000:]}")
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,7 @@ class Installed:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             encoding="utf-8",
+            errors="replace",
         )
 
     def run(self, *command: str, **settings: str) -> subprocess.CompletedProcess[str]:
@@ -85,28 +86,28 @@ def checks(app: Installed, targets: Sequence[str], only: Sequence[str] = (), dri
         verdicts = [case["verdict"] for case in target["cases"]]
         counts = ", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in sorted(set(verdicts)))
         lacks_compiler = any("glslang" in str(case) for case in target["cases"])
-        right = "pass" in verdicts and not lacks_compiler and driver in target["driver"]
-        expect(right, f"{name} on {target['driver']}: {counts}")
+        right = "pass" in verdicts and not lacks_compiler and driver in target["info"]["driver"]
+        expect(right, f"{name} on {target['info']['driver']}: {counts}")
     (app.folder / report).unlink(missing_ok=True)
 
 
 def experiment_on_vulkan(app: Installed) -> subprocess.CompletedProcess[str]:
-    """Its shaders are in no cache, so it needs glslang."""
+    """Its shaders are in no cache, so it needs glslang. It expects `vulkan` to agree with `gl`."""
     shutil.copytree(PROJECT / "docs" / "examples" / "row-mean", app.folder / "row-mean", dirs_exist_ok=True)
-    return app.run(app.program, "run", "row-mean", "--target", "vulkan", "--json")
+    return app.run(app.program, "run", "row-mean", "--target=vulkan", "--target=gl", "--json")
 
 
 def runs_experiment(app: Installed) -> None:
     done = experiment_on_vulkan(app)
     cases = [case for target in json.loads(done.stdout or "{}").get("targets", []) for case in target["cases"]]
-    expect(cases and all(case["verdict"] == "pass" for case in cases), "an experiment runs on vulkan", done)
+    expect([case["verdict"] for case in cases] == ["pass"] * 2, "an experiment runs on vulkan", (cases, done.stderr))
 
 
 def paints(app: Installed, *command: str) -> float:
-    started = time.perf_counter()
+    started, used = time.perf_counter(), sum(os.times()[2:4])
     done = app.run(*command or [app.program], GPUDIAG_EXIT_AFTER_PAINT="1")
-    seconds = time.perf_counter() - started
-    expect(not done.returncode, f"the window paints and closes in {seconds:.2f} s", done.stderr)
+    seconds, used = time.perf_counter() - started, sum(os.times()[2:4]) - used
+    expect(not done.returncode, f"the window paints and closes in {seconds:.2f} s ({used:.2f} s of CPU)", done.stderr)
     return seconds
 
 
@@ -119,7 +120,7 @@ def screenshot(app: Installed, name: str, *command: str) -> None:
     window = app.start(*command or [app.program])
     try:
         run("timeout", "60", "xdotool", "search", "--sync", "--onlyvisible", "--name", "gpudiag")
-        time.sleep(6)  # while the window looks for targets
+        time.sleep(10)  # while the window looks for targets
         run("import", "-window", "root", WORK / f"{name}.png")
         expect(window.poll() is None, f"the window stays open: look at {WORK / name}.png")
     finally:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,13 +26,17 @@ def verify_windows(only: tuple[str, ...]) -> None:
     # A user name outside every code page puts such letters in each path: program, temporary files, cache and log.
     os.environ.update(WINEPREFIX=str(prefix), WINEDEBUG="-all", WINEDLLOVERRIDES="mscoree,mshtml=")
     os.environ.update(USER=ODD_NAME, LC_ALL="C.UTF-8")
+    # lavapipe's fp16 code calls the C maths library, and crashes in a process that has not loaded it, as Wine has not.
+    os.environ.update(LD_PRELOAD="libm.so.6")
     with steps.virtual_screen():
         try:
-            run("wine", "winecfg", "-v", "win10")
+            # Not through a pipe, which Wine's services would inherit and hold open.
+            for command in (["wineserver", "--persistent"], ["wine", "winecfg", "-v", "win10"]):
+                subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
             _setup_works(setup, prefix / "drive_c", only)
             _zip_works(archive, prefix / "drive_c")
         finally:
-            run("wineserver", "--wait")
+            run("wineserver", "--kill")  # the server of this prefix only
 
 
 def _app(folder: Path, work: Path) -> Installed:
@@ -61,14 +66,12 @@ def _setup_works(setup: Path, drive: Path, only: tuple[str, ...]) -> None:
     window = (app.python.replace("python.exe", "pythonw.exe"), "-c", _WINDOW_WITHOUT_THEME)
     steps.paints(app, *window)
     steps.screenshot(app, "wine", *window)
-    run("wineserver", "--wait")
     _uninstalls(app, folder, user)
 
 
 def _uninstalls(app: Installed, folder: Path, user: Path) -> None:
     write(folder / "mine.zip", "a report that the user saved here")
-    app.run(str(folder / "uninstall-gpudiag.exe"), "/S")
-    run("wineserver", "--wait")  # the uninstaller returns at once, and goes on from a copy
+    app.run(str(folder / "uninstall-gpudiag.exe"), "/S")  # goes on from a copy, which holds our pipes until it ends
     left = [path.name for path in (*folder.iterdir(), *user.rglob("gpudiag.lnk"))]
     forgotten = app.run("reg", "query", _UNINSTALL_KEY).returncode
     expect(left == ["mine.zip"] and forgotten, "silent uninstall removes all but the user's own file", left)
