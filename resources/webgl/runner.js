@@ -90,11 +90,11 @@ function createRunner() {
     });
     gl.linkProgram(program);
     const linked = gl.getProgramParameter(program, gl.LINK_STATUS);
-    const log = linked ? "" : shaders.map((each) => gl.getShaderInfoLog(each)).join("") || gl.getProgramInfoLog(program);
+    const logs = linked ? [] : [...shaders.map((each) => gl.getShaderInfoLog(each)), gl.getProgramInfoLog(program)];
     shaders.forEach((shader) => gl.deleteShader(shader));
     if (linked) return program;
     gl.deleteProgram(program);
-    throw new Refusal((log || "").replaceAll("\0", "").trim());
+    throw new Refusal(logs.join("").replaceAll("\0", "").trim());
   }
 
   function forgetPrograms(kept) {
@@ -150,7 +150,8 @@ function createRunner() {
     attach(texture);
     if (!ownChannels || resource.format.startsWith("rgba")) return readAs(always, 4, resource);
     if (!readsOneChannel.has(resource.format)) {
-      const [layout, channel] = ["FORMAT", "TYPE"].map((name) => gl.getParameter(gl[`IMPLEMENTATION_COLOR_READ_${name}`]));
+      const layout = gl.getParameter(gl.IMPLEMENTATION_COLOR_READ_FORMAT);
+      const channel = gl.getParameter(gl.IMPLEMENTATION_COLOR_READ_TYPE);
       readsOneChannel.set(resource.format, layout === ownLayout && channel === always[1]);
     }
     if (readsOneChannel.get(resource.format)) return readAs([ownLayout, ...always.slice(1)], 1, resource);

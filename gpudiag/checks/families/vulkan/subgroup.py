@@ -115,6 +115,6 @@ CHECKS = [
         axes={"group_reduce": snippet("group_reduce", "looped"), "operation": workload("sum", "max")},
         topic=_reduce_topic,
         clause=_CLAUSE,
-        reports=("R36", "R37"),
+        reports=("R37",),
     ),
 ]
