@@ -35,9 +35,7 @@ def describe(study: Study, topic: Topic | None = None, minimal: Minimal | None =
         cases=tuple(each.result.id for each in (*study.members, *study.quirks)),
         workarounds=tuple(study.workarounds),
         breaks=breaks,
-        clause=next(
-            (each for each in study.members if each.result.id == study.suspect.probe), leader
-        ).case.check.clause,
+        clause=_clause(study),
         example=leader.result.example,
         quiet=bool(topic and topic.quiet),
         conditions=study.needs.conditions,
@@ -50,6 +48,12 @@ def describe(study: Study, topic: Topic | None = None, minimal: Minimal | None =
         advice=_advice(study, topic),
         note="\n".join(filter(None, (_driver_words(leader), study.note))),
     )
+
+
+def _clause(study: Study) -> str:
+    """A check's clause is about its values, so it says nothing of a shader that never ran."""
+    source = next((each for each in study.members if each.result.id == study.suspect.probe), study.leader)
+    return source.case.check.clause if source.result.values else ""
 
 
 def _check_names(study: Study) -> list[str]:

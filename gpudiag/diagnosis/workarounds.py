@@ -146,8 +146,9 @@ class Search:
         has_fresh = any(_inputs(each) != _inputs(after) for each in fresh)
         inputs = "the failing inputs and on fresh ones" if has_fresh else "the failing inputs, which are fixed"
         streak = f", {lab.repeats} times in a row" if lab.repeats > 1 else ""
-        others = f" It breaks none of {counted(rerun, 'passing case')}." if rerun else ""
-        return True, f"The values are right on {inputs}{streak}. {reach}{others}", _cost(lab, before, after)
+        others = f"It breaks none of {counted(rerun, 'passing case')}." if rerun else ""
+        sentences = (f"The values are right on {inputs}{streak}.", reach, others)
+        return True, " ".join(filter(None, sentences)), _cost(lab, before, after)
 
     def _reach(self, change: Change) -> tuple[bool, str]:
         """Whether it does enough for the finding's other cases, and a sentence on that."""
@@ -160,7 +161,7 @@ class Search:
         left = [(each, result) for each, result in ran if not self._is_rid(each, result)]
         cured = f"It cures {len(ran) - len(left)} of the {counted(len(ran), 'failing case')} that it was tried on"
         if not left:
-            return True, f"{cured}."
+            return True, f"It cures all {len(ran)} failing cases that it was tried on." if len(ran) > 1 else ""
         reached = [(each, result) for each, result in left if self._altered(each, change)]
         if reached and self._extended(reached[0][0], change):
             return False, f"{cured}; the others need a second change."
@@ -227,7 +228,7 @@ def _for_example(result: CaseResult) -> str:
 
 def _failure_text(member: Observed, result: CaseResult) -> str:
     if not result.values:
-        return "The driver crashes." if result.verdict == "crash" else "It does not compile or run."
+        return "The driver crashes or hangs." if result.verdict == "crash" else "It does not compile or run."
     if result.hash == member.result.hash:
         return "The output stays the same."
     if output_verdict(result) == "pass":
