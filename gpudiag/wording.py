@@ -78,7 +78,7 @@ def example_text(example: Example) -> str:
 
 def finding_sections(finding: Finding) -> list[tuple[str, str]]:
     """Headings with plain text, one statement a line, an end user's first. Empty sections and diffs are left out."""
-    example = finding.example and f"For example, {example_text(finding.example)}."
+    example = f"For example, {example_text(finding.example)}." if finding.example else ""
     sections = {
         "What happens": [finding.breaks, example, *finding.patterns],
         "What to do": [finding.advice],
