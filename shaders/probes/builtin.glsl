@@ -17,6 +17,9 @@ precision highp int;
 uniform int operation;
 #end
 
+// A conversion has its operand's precision. Without this highp step, a 16-bit -1 would become 65535.
+$U signed_bits($I value) { return $U(value); }
+
 $U probe($parameters) {
     $dispatch
 }

@@ -15,10 +15,11 @@ from tests.test_kernels import swap
 # No driver here offers a subnormal mode, so one is made to claim both. It honours one of them by chance.
 _CLAIMING = "vulkan, claiming every mode"
 
-# For checks whose other faults strike only a workaround, or a mode that no driver here has.
+# A check, its target, a piece of its shader, and what the driver makes of that.
 _SWAPS = [
+    ("builtin.float_to_uint", "gl", "(vec4 a) { return uvec4(a); }", "(vec4 a) { return uvec4(ivec4(a)); }"),
     ("algebra.cancel", "gl", "b.zw - kept.zw", "a.zw - kept.zw"),
-    ("domain.pow", "gl", "pow(a, exponents)", "pow(abs(a), exponents)"),
+    ("domain.pow", "gl", "pow(a, exponents)", "pow(a, exponents.xxzz)"),
     ("domain.remainder", "gl", "a % b", "(a & (b - 2))"),
     ("precision.product", "gles", "max(x * y, y)", "max(min(x * y, 1024.0), y)"),
     ("float_controls.subnormals", _CLAIMING, "return a + b;", "return a - b;"),

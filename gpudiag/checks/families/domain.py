@@ -21,6 +21,7 @@ _USABLE_ERROR = 2.0**-11
 def _pow(setup: Setup) -> Plan:
     a = -inputs.binades(setup.rng, 64, -4, 5, signed=False).reshape(-1, 4)
     a[0] = -2, -1, -1, -2
+    a[-1] *= -1  # a control, for which the specification does bound the result
     exponents = np.array([2.0, 3.0, 2.0, 3.0])
     shader = "probes/domain_pow.glsl"
     return probe(setup, shader, {"a": a}, lambda m, a: m.pow(a, exponents), uniforms={"exponents": exponents})

@@ -38,6 +38,7 @@ _TYPES = {
     "scalar": {"F": "float", "I": "int", "U": "uint", "B": "bool"},
 }
 _FROM_BITS = {"f": "uintBitsToFloat", "i": "{I}", "u": ""}
+_TO_BITS = {"f32": "floatBitsToUint", "i32": "signed_bits", "u32": "{U}"}
 
 
 @lru_cache(8)
@@ -61,7 +62,7 @@ def _program(company: tuple[str, ...], width: str) -> dict[str, object]:
         arguments = ", ".join(
             f"{_FROM_BITS[kind]}({name})" for name, kind in zip("abcd", _parameters(member), strict=False)
         )
-        call = f"{'floatBitsToUint' if member.output == 'f32' else '{U}'}(op_{member.name}({arguments}))"
+        call = f"{_TO_BITS[member.output]}(op_{member.name}({arguments}))"
         calls.append(f"return {call.format(**types)};")
     names = "abcd"[: max(len(_parameters(member)) for member in members)]
     return types | {

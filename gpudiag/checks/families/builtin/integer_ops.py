@@ -229,7 +229,7 @@ BUILTINS = [
     _conversion(
         "float_to_uint",
         lambda m, a: m.stepwise(np.trunc, a),
-        floats(reach=31, undefined=lambda a: a < 0, only=_FINITE),
+        floats(reach=32, undefined=lambda a: a < 0, only=_FINITE),
         "u32",
     ),
     _conversion("int_to_float", lambda m, a: m.load(a), _plain(True), "f32"),

@@ -60,7 +60,7 @@ def _pools(
     rng = np.random.default_rng([seed, arity, len(region)])
     if of != FP32:
         top = usual = min(usual, _MEDIUMP_TOP)
-        reach = reach and (_MEDIUMP_REACH if reach > 31 else of.max_exponent + 1)
+        reach = reach and (_MEDIUMP_REACH if reach > 32 else of.max_exponent + 1)
     if region == "special":
         return _special(rng, arity, count, of, overflowing=arity > 1 and not reach)
     bottom = -20 if of == FP32 else -6
