@@ -1,6 +1,8 @@
 """The targets that this machine offers, found once and shared by every screen."""
 
+import sys
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
@@ -64,7 +66,7 @@ class TargetPool(QObject):
 
     def _found(self, found: Found) -> None:
         self._opened |= {target.info.id: target for target in found.opened}
-        self.unavailable = dict(found.unavailable)
+        self.unavailable = found.unavailable | out_of_reach([target.info for target in found.opened], sys.platform)
         if self._closed:
             self.close()
             return
@@ -85,6 +87,19 @@ class TargetPool(QObject):
             raise Unavailable(_NO_SCOUT)
         self._scout_id = scout.info.id
         return WindowTarget(self.view, info, scout)
+
+
+def out_of_reach(infos: Sequence[TargetInfo], platform: str) -> dict[str, str]:
+    """Windows gives each program one GPU for OpenGL, while Vulkan lists them all."""
+    gpus = [info.renderer for info in infos if info.api == "vulkan" and not info.software]
+    opengl = [info.renderer for info in infos if info.api == "gl"]
+    if platform != "win32" or len(gpus) < 2 or len(opengl) != 1:
+        return {}
+    return {
+        "gl:1": f"This computer has {' and '.join(gpus)}, but Windows lets OpenGL reach only one: now {opengl[0]}. To "
+        f"switch, open Settings > System > Display > Graphics, add {Path(sys.executable).name} from gpudiag's folder, "
+        "choose High performance or Power saving under Options, and start gpudiag again."
+    }
 
 
 def _same_driver(worker: TargetInfo, window: TargetInfo) -> bool:

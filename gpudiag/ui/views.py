@@ -9,7 +9,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QTextBrowser, QTreeWidget, QTreeWidgetItem
 
 from gpudiag.ui import theme
@@ -127,6 +127,13 @@ class Document(QTextBrowser):
         """`blocks` is called again when the theme's colours change."""
         self._blocks = blocks
         self._render()
+        self.verticalScrollBar().setValue(0)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Qt would scroll to the text cursor, past the top margin."""
+        place = self.verticalScrollBar().value()
+        super().showEvent(event)
+        self.verticalScrollBar().setValue(place)
 
     def _render(self) -> None:
         self.setHtml("".join(self._blocks()))

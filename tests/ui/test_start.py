@@ -4,8 +4,10 @@ import sys
 
 import pytest
 from click.testing import CliRunner
+from msgspec.structs import replace
 
 from gpudiag.cli.main import main
+from gpudiag.ui.target_pool import out_of_reach
 
 
 def start(**environment):
@@ -42,3 +44,11 @@ def test_a_platform_that_will_not_start_gets_advice():
 def test_bad_usage_is_explained(arguments, message):
     result = CliRunner(env=dict.fromkeys(("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))).invoke(main, arguments)
     assert result.exit_code == 2 and message in result.output
+
+
+def test_the_gpu_that_opengl_cannot_reach_on_windows_is_listed(gl):
+    names = (("gl", "Iris"), ("vulkan", "Iris"), ("vulkan", "GeForce"))
+    laptop = [replace(gl.info, api=api, renderer=name, software=False) for api, name in names]
+    advice = out_of_reach(laptop, "win32")["gl:1"]
+    assert "GeForce" in advice and "High performance" in advice
+    assert not out_of_reach(laptop[:2], "win32") and not out_of_reach(laptop, "linux")
