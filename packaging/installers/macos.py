@@ -18,7 +18,7 @@ _INFO = {
     "CFBundleVersion": __version__,
     "CFBundleShortVersionString": __version__,
     "LSApplicationCategoryType": "public.app-category.developer-tools",
-    "LSMinimumSystemVersion": "14.0",
+    "LSMinimumSystemVersion": "14.4",  # Qt's
     "NSHighResolutionCapable": True,
 }
 _MACH_O = (b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")  # thin, universal
