@@ -16,6 +16,8 @@ from tests.mutation.mutant import Mutant
 _USUAL_ERROR, _NARROW_ERROR = (2e-4, 0.0), (0.05, 0.05)
 _ERRORS = {
     **dict.fromkeys(("sin", "cos", "tan", "asin", "acos", "atan", "atan2"), (2e-3, 2e-3)),
+    # Near zero, their equations in exp and log allow an absolute error.
+    **dict.fromkeys(("sinh", "tanh", "asinh", "acosh", "atanh", "log", "log2"), (2e-4, 1e-5)),
     **dict.fromkeys(("fract", "modf_fraction", "modf_whole", "floor", "trunc", "round", "roundEven"), (2e-4, 1e-6)),
     **dict.fromkeys(("step", "smoothstep", "bool_to_float", "refract", "cross"), (2e-4, 1e-6)),
     **dict.fromkeys(("unpackHalf2x16", "unpackUnorm4x8", "unpackSnorm4x8"), (0.02, 0.0)),  # mediump in GLSL ES

@@ -118,6 +118,15 @@ def _operators(group: str) -> list[Builtin]:
     return [*both, magnitude, operator("sign", lambda m, a: np.sign(a), one)]
 
 
+def _mix(name: str, output: Element) -> Builtin:
+    def operands(rng: Generator, of: Format) -> list[Array]:
+        a, b = (integers(rng, of, output == "i32") for _ in range(2))
+        return [a, b, rng.integers(0, 2, len(a), np.uint32)]
+
+    reference = _exact(lambda m, a, b, c: a + (b - a) * c, output)
+    return Builtin(name, "integer_mix", reference, {"ordinary": drawn(operands)}, output)
+
+
 def _bit(name: str, function: Callable[..., Array], regions: dict[str, Operands], output: Element = "u32") -> Builtin:
     return Builtin(name, "bits", _exact(function, output), regions, output, mediump=False)
 
@@ -225,6 +234,8 @@ _PACKING: dict[str, Any] = {"scalar": False, "mediump": False, "declared_mediump
 BUILTINS = [
     *_operators("int"),
     *_operators("uint"),
+    _mix("int_mix", "i32"),
+    _mix("uint_mix", "u32"),
     _conversion("float_to_int", lambda m, a: m.stepwise(np.trunc, a), floats(reach=31, only=_FINITE), "i32"),
     _conversion(
         "float_to_uint",

@@ -66,7 +66,7 @@ def _pools(
     bottom = -20 if of == FP32 else -6
     low, high = (bottom, int(np.ceil(np.log2(top)))) if region == "ordinary" else _exponents(of, reach)
     marks = inputs.landmarks(of)
-    size = np.abs(marks)
+    size = np.abs(marks).astype(np.float64)
     marks = marks[(size == 0) | (size >= 2.0**low) & (size <= top if region == "ordinary" else size < 2.0**high)]
     pools = []
     for _ in range(arity):
