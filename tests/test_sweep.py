@@ -82,6 +82,12 @@ def test_cancel_ends_a_sweep_as_skipped(gl):
     assert [case.verdict for case in run.report.targets[0].cases] == ["skipped", "skipped"]
 
 
+def test_a_fault_found_before_a_cancel_is_kept(gl, short_sweeps):
+    cancel, faulty = threading.Event(), FaultyTarget(gl, macro("sqrt(x) (sqrt(x) * 1.0002)"))
+    case = first_case(swept(faulty, "sqrt", cancel=cancel, listener=Listener(progress=lambda *_: cancel.set())))
+    assert case.verdict == "fault" and 0 < case.values < len(NEAR_ONE) and "cancelled" in case.note
+
+
 def test_a_crash_costs_one_function(gl, short_sweeps):
     def crash_on_log(job, outcome):
         return replace(outcome, status="crashed") if "op_log" in job.passes[0].source else outcome

@@ -1,6 +1,5 @@
 """`gpudiag check`, and the options that `run` shares with it."""
 
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,12 +13,10 @@ from gpudiag.checks.catalog import select
 from gpudiag.checks.check import Case
 from gpudiag.cli.interrupt import run_interruptibly
 from gpudiag.cli.options import FILE, report_option, target_option, timeout_option
-from gpudiag.cli.outputs import check_outputs, write_outputs
-from gpudiag.cli.summary import print_summary
-from gpudiag.cli.terminal import print_json, say
+from gpudiag.cli.outputs import check_outputs, exit_after, print_run, write_outputs
+from gpudiag.cli.terminal import say
 from gpudiag.glsl.library import SHIPPED, Library
 from gpudiag.report.journal import Journal
-from gpudiag.report.privacy import private_report
 from gpudiag.report.references import with_references
 from gpudiag.results import DEFAULT_SEED, CaseResult, Evidence
 from gpudiag.session import Request, Run, run_checks
@@ -90,15 +87,8 @@ def check_and_exit(cases: Sequence[Case], library: Library, options: Options) ->
         journal.discard()
     else:
         journal.close()
-    if options.as_json:
-        print_json(private_report(run.report))
-    elif not options.quiet:
-        print_summary(run.report)
-    if options.report and placed and not options.quiet:
-        say(f"Wrote {options.report}", stderr=True)
-    # A script must not take a run that was cut short, or that lacks a target that it named, for a clean one.
-    incomplete = cancelled or (options.targets and found.unavailable)
-    sys.exit(2 if not placed else run.report.exit_status() or (3 if incomplete else 0))
+    print_run(run, options.as_json, options.quiet, options.report if placed else None)
+    exit_after(run, placed, cancelled or bool(options.targets and found.unavailable))
 
 
 def _run_with_progress(found: Found, request: Request, journal: Journal, quiet: bool) -> tuple[Run, bool]:

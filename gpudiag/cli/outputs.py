@@ -1,10 +1,14 @@
-"""The files that a run was asked to write. A bad path is refused before the run, and no file is lost after it."""
+"""What a run was asked to write and print. A bad path is refused before the run, and no file is lost after it."""
 
+import sys
 import tempfile
 from pathlib import Path
+from typing import NoReturn
 
-from gpudiag.cli.terminal import say
+from gpudiag.cli.summary import print_summary
+from gpudiag.cli.terminal import print_json, say
 from gpudiag.errors import BadInput
+from gpudiag.report.privacy import private_report
 from gpudiag.saving import check_writable, save
 from gpudiag.session import Run
 
@@ -28,6 +32,20 @@ def write_outputs(run: Run, report: Path | None, junit: Path | None = None) -> b
 
         placed.append(_save_somewhere(junit, junit_xml(run.report)))
     return all(placed)
+
+
+def print_run(run: Run, as_json: bool, quiet: bool, written: Path | None) -> None:
+    if as_json:
+        print_json(private_report(run.report))
+    elif not quiet:
+        print_summary(run.report)
+    if written and not quiet:
+        say(f"Wrote {written}", stderr=True)
+
+
+def exit_after(run: Run, placed: bool, incomplete: bool) -> NoReturn:
+    """A script must not take a run that was cut short, or that lacks a target that it named, for a clean one."""
+    sys.exit(2 if not placed else run.report.exit_status() or (3 if incomplete else 0))
 
 
 def _save_somewhere(path: Path, data: bytes) -> bool:

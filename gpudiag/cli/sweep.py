@@ -1,6 +1,5 @@
 """`gpudiag sweep`."""
 
-import sys
 from functools import partial
 from pathlib import Path
 
@@ -10,9 +9,7 @@ from rich.progress import Progress
 
 from gpudiag.cli.interrupt import run_interruptibly
 from gpudiag.cli.options import report_option, target_option, timeout_option
-from gpudiag.cli.outputs import check_outputs, write_outputs
-from gpudiag.cli.summary import print_summary
-from gpudiag.cli.terminal import print_json
+from gpudiag.cli.outputs import check_outputs, exit_after, print_run, write_outputs
 from gpudiag.sweep.functions import select_functions
 from gpudiag.sweep.run import DEFAULT_SAMPLE_BITS, SWEPT_APIS, Listener, SweepRequest, run_sweeps
 from gpudiag.targets.discovery import default_targets, open_targets
@@ -46,9 +43,5 @@ def sweep_command(
         listener = Listener(lambda name, case, done: progress.update(bar, description=f"{name} {case}", completed=done))
         run, cancelled = run_interruptibly(partial(run_sweeps, swept, request, listener), found)
     placed = write_outputs(run, report, None)
-    if as_json:
-        print_json(run.report)
-    else:
-        print_summary(run.report)
-    incomplete = cancelled or (targets and found.unavailable)
-    sys.exit(2 if not placed else run.report.exit_status() or (3 if incomplete else 0))
+    print_run(run, as_json, False, report if placed else None)
+    exit_after(run, placed, cancelled or bool(targets and found.unavailable))

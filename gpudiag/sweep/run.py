@@ -27,6 +27,7 @@ from gpudiag.targets.target import Target, TargetInfo
 
 SWEPT_APIS = ("gl", "vulkan")
 DEFAULT_SAMPLE_BITS = 24
+_CUT_SHORT = "The run was cancelled, so there may be more such inputs."
 _UNRELIABLE = "The GPU's judge was unreliable, so the CPU judged instead."
 
 
@@ -105,31 +106,45 @@ def sweep_function(
 ) -> tuple[CaseResult, Evidence | None]:
     trial, started = Trial(function.case, timeout=request.timeout), time.perf_counter()
 
-    def finish(tally: Tally, steps: Iterator[None], expected: int) -> Attempt | None:
-        for _ in () if cancel.is_set() else steps:
-            report(tally.covered / expected)
-            if cancel.is_set():
-                break
-        return None if cancel.is_set() else rejudge(target.info, trial, tally.suspects())
+    def judged(tally: Tally, steps: Iterator[None], expected: int) -> tuple[Attempt | None, bool]:
+        """The CPU's word on the suspects, and whether the sweep came to its end."""
+        finished = _take(steps, lambda: report(tally.covered / expected), cancel) or tally.covered == expected
+        return rejudge(target.info, trial, tally.suspects()) if finished or tally.counts[FAULT] else None, finished
 
-    note, attempt, tally = "", None, Tally()
+    note, attempt, finished, tally = "", None, False, Tally()
     on_gpu = can_judge(target.info, function) and not cancel.is_set()
     try:
         if on_gpu:
             judge = GpuJudge(target, function, trial)
-            attempt = finish(tally, judge.sweep(tally), function.input_count) if judge.is_awake() else None
+            if judge.is_awake():
+                attempt, finished = judged(tally, judge.sweep(tally), function.input_count)
             if not attempt or not _agrees(function, tally, attempt):
                 on_gpu, note, tally = False, _UNRELIABLE, Tally()
         if not on_gpu:
             count = min(1 << request.sample_bits, function.input_count)
-            attempt = finish(tally, stream_sample(target, function, trial, count, tally), count)
+            attempt, finished = judged(tally, stream_sample(target, function, trial, count, tally), count)
     except Interrupted as interruption:
         stopped = interruption.attempt
         return stopped.result, None if stopped.result.verdict == "skipped" else stopped.evidence()
-    if not attempt:
+    if not attempt:  # part of a sweep can show a fault, but not a pass
         return CaseResult(function.case.id, "skipped", 0, "The run was cancelled.", unreached=True), None
     result = _result(function, tally, attempt, on_gpu, time.perf_counter() - started)
-    return replace(result, note=note), None if result.verdict == "pass" else attempt.evidence()
+    kept = None if result.verdict == "pass" else attempt.evidence()
+    return replace(result, note=note if finished else _CUT_SHORT), kept
+
+
+def _take(steps: Iterator[None], after_each: Callable[[], None], cancel: threading.Event) -> bool:
+    """Whether it was not cancelled."""
+    try:
+        for _ in () if cancel.is_set() else steps:
+            after_each()
+            if cancel.is_set():
+                break
+    except Interrupted as interruption:
+        # Cancelling closes the target, which ends the job that it is running.
+        if not (cancel.is_set() and interruption.attempt.result.unreached):
+            raise
+    return not cancel.is_set()
 
 
 def _agrees(function: Function, tally: Tally, attempt: Attempt) -> bool:

@@ -42,6 +42,6 @@ def footnote(cases: list[CaseResult]) -> str:
         notes.append(
             "Totals are as counted by the GPU; the CPU rejudged each binade's worst input and sampled failures."
         )
-    if any(case.values < sweep.inputs for case, sweep in sweeps):
+    if any(sweep.counted_by == "cpu" and case.values < sweep.inputs for case, sweep in sweeps):
         notes.append("Where the GPU could not judge, the CPU judged an even sample; --sample 32 tries all.")
     return " ".join(notes)

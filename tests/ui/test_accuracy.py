@@ -45,3 +45,4 @@ def test_cancel_stops_it(qtbot, screen):
     qtbot.mouseClick(screen.stop, Qt.MouseButton.LeftButton)
     qtbot.waitUntil(screen.start.isEnabled, timeout=60_000)
     assert {case.verdict for target in screen.run.report.targets for case in target.cases} == {"skipped"}
+    assert screen.status.text().startswith("Incomplete")

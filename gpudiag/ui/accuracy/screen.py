@@ -6,7 +6,7 @@ from datetime import timedelta
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QSplitter, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from gpudiag.results import CaseResult
 from gpudiag.session import Run
@@ -18,8 +18,8 @@ from gpudiag.ui.accuracy.plot import ErrorPlot
 from gpudiag.ui.target_pool import TargetPool
 from gpudiag.ui.tasks import in_background, on_window_thread
 from gpudiag.ui.views import Node, Tree
-from gpudiag.ui.widgets import STRETCH, button, clear, column, label, progress_bar, row, styled, tooltip
-from gpudiag.wording import SOFTWARE_ONLY, example_text
+from gpudiag.ui.widgets import STRETCH, button, clear, column, label, progress_bar, row, splitter, styled, tooltip
+from gpudiag.wording import SOFTWARE_ONLY, example_text, headline
 
 _INTRODUCTION = (
     "A sweep tries all 4.3 billion fp32 inputs of a function, and finds its true worst error in ULPs: steps from one "
@@ -52,11 +52,8 @@ class AccuracyScreen(QWidget):
         self.results, self.plot = Tree("Sweep results", _COLUMNS), ErrorPlot()
         self.results.setRootIsDecorated(False)
         self.results.chosen.connect(self._show_function)
-        splitter = QSplitter(objectName="accuracy", childrenCollapsible=False, handleWidth=8)
-        splitter.setOrientation(Qt.Orientation.Vertical)
-        splitter.addWidget(self.results)
-        splitter.addWidget(self.plot)
-        splitter.setSizes([130, 400])
+        halves = splitter("accuracy", self.results, self.plot, [130, 400], 8)
+        halves.setOrientation(Qt.Orientation.Vertical)
         controls = row(
             self.function, label("on", wrap=False), self._tick_row, 8, self.start, self.stop, STRETCH, self.export
         )
@@ -66,7 +63,7 @@ class AccuracyScreen(QWidget):
             controls,
             self._bar,
             self.status,
-            splitter,
+            halves,
             self.detail,
             margin=16,
         )
@@ -79,10 +76,12 @@ class AccuracyScreen(QWidget):
         self.run, self._from_report = run, from_report
         self._results = {(case.id, target.id): case for target in run.report.targets for case in target.cases}
         self._list_results()
-        notes = [table.footnote(list(self._results.values()))]
+        targets = run.report.targets
+        notes = [headline(targets), table.footnote(list(self._results.values()))]
         notes += [f"{name} was not tested. {why}" for name, why in run.report.untested.items()]
-        notes += [SOFTWARE_ONLY] * all(target.software for target in run.report.targets)
-        self.status.setText(" ".join(notes).strip())
+        if targets and all(target.software for target in targets):
+            notes.append(SOFTWARE_ONLY)
+        self.status.setText(" ".join(filter(None, notes)))
         self._enable()
 
     def shutdown(self) -> None:
@@ -114,7 +113,8 @@ class AccuracyScreen(QWidget):
 
     def _start(self) -> None:
         if self._from_report:
-            self.run, self._results = None, {}
+            self.run, self._results, self._from_report = None, {}, False
+            self._list_results()
         names = [name for name in NAMES if name == self.function.currentText()]
         ids = [name for name, tick in self.ticks.items() if tick.isChecked()]
         cancel = self._cancel = threading.Event()
@@ -153,7 +153,8 @@ class AccuracyScreen(QWidget):
 
     def _finished(self, run: Run) -> None:
         self._cancel = None
-        self.show_run(merged(self.run, run) if self.run else run, from_report=False)
+        # A report that was opened meanwhile may be another machine's.
+        self.show_run(merged(self.run, run) if self.run and not self._from_report else run, from_report=False)
 
     def _failed(self, message: str) -> None:
         self._cancel = None
