@@ -36,8 +36,8 @@ def wait_for(done: Callable[[], object]) -> float:
 
 
 def edit_to_verdict(workbench: Workbench, case: str) -> None:
-    workbench.open_case("gl", case, None, None, edit=True)
-    wait_for(lambda: not workbench.bench.running)
+    workbench.open_case("gl", case, edit=True)
+    wait_for(lambda: not workbench.bench.background.busy)
     code, times = workbench.editor.code, []
     workbench.editor.open_file("snippets/nan_mask/float.glsl")
     for _ in range(EDITS):

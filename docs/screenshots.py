@@ -55,7 +55,7 @@ def tour(window: MainWindow) -> None:
 
     window.check.results.findings.open_case()
     workbench = window.show_screen(WORKBENCH)
-    wait(lambda: not workbench.inspector.background.busy)
+    wait(lambda: not workbench.bench.background.busy and not workbench.inspector.background.busy)
     save("inspector")
 
     theme.apply("dark")

@@ -5,7 +5,7 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
@@ -36,11 +36,16 @@ class Archive:
         self._zip: zipfile.ZipFile | None = None
         try:
             with self._explained():
-                members = self._folder_members() if path.is_dir() else self._zip_members()
-            self._members = self._from_root(members, marker)
+                listed = self._folder_members() if path.is_dir() else self._zip_members()
+            # macOS adds a shadow of every file to the archives that it makes.
+            members = {name: member for name, member in listed.items() if "/._" not in f"/{name}"}
+            self.root, self.marked = self._locate(members, marker)
         except BadInput:
             self.close()
             raise
+        self._members = {
+            name.removeprefix(self.root): member for name, member in members.items() if name.startswith(self.root)
+        }
         self._by_lower_case = {name.lower(): name for name in self._members}
 
     def __enter__(self) -> Self:
@@ -152,17 +157,13 @@ class Archive:
         if size > MOST_UNPACKED_BYTES:
             raise self._refusal(f"it unpacks to {size_text(size)}, and the limit is {size_text(MOST_UNPACKED_BYTES)}")
 
-    def _from_root(
-        self, members: Mapping[str, Path | zipfile.ZipInfo], marker: str
-    ) -> dict[str, Path | zipfile.ZipInfo]:
-        # macOS adds a shadow of every file to the archives that it makes.
-        real = {name: member for name, member in members.items() if "/._" not in f"/{name}"}
-        marked = [name for name in real if fnmatchcase(name.rpartition("/")[2].lower(), marker)]
+    def _locate(self, names: Iterable[str], marker: str) -> tuple[str, str]:
+        """The root, with its final slash, and the name of the file there that matches."""
+        marked = [name for name in names if fnmatchcase(name.rpartition("/")[2].lower(), marker)]
         if not marked:
             raise self._refusal(f"it has no {marker}")
-        first = min(marked, key=lambda name: (name.count("/"), name))
-        root = first[: first.rfind("/") + 1]
-        return {name.removeprefix(root): member for name, member in real.items() if name.startswith(root)}
+        folder, slash, file = min(marked, key=lambda name: (name.count("/"), name)).rpartition("/")
+        return folder + slash, file
 
 
 class _LongDirectory(Exception):
@@ -184,12 +185,11 @@ class _ZipSource(io.BufferedReader):
 
 
 def decode_text(data: bytes, what: str) -> str:
-    """As editors and shells save it: UTF-8 or UTF-16, with or without a byte-order mark, and any line ending."""
+    """With or without a byte-order mark, and with any line ending."""
     try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
     except UnicodeDecodeError:
-        raise BadInput(f"{what} is not UTF-8 text.") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+        raise BadInput(f"{what} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def size_text(size: int) -> str:

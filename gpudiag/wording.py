@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from gpudiag.layouts import Layout
 from gpudiag.results import WORST_FIRST, Example, Finding, Minimal, Report, TargetReport, Verdict, Workaround, worst
 
 MEANINGS: dict[Verdict, str] = {
@@ -37,6 +38,13 @@ def listed(words: Sequence[str], last: str = "and", most: int = 0) -> str:
     if most and len(words) > most:
         words = [*words[: most - 1], f"{len(words) - most + 1} more"]
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def lane_names(layout: Layout) -> list[str]:
+    lanes = layout.grid.lanes
+    if lanes == 8 and layout.dtype.itemsize == 2:
+        return [f"{channel}.{half}" for channel in "RGBA" for half in ("lo", "hi")]
+    return list("RGBA"[:lanes]) if lanes <= 4 else [str(lane) for lane in range(lanes)]
 
 
 def overall(report: Report) -> Verdict:

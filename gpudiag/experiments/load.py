@@ -1,5 +1,6 @@
 """Reads an experiment from a folder, a .zip or its experiment.toml. Every mistake raises BadInput."""
 
+import glob
 import math
 import re
 from collections.abc import Mapping
@@ -42,14 +43,18 @@ _ANY_TARGET = TargetInfo(
 )
 
 
+def open_files(path: Path) -> Archive:
+    """An experiment's files, of which `marked` is the manifest."""
+    if path.suffix.lower() == ".toml" and path.is_file():
+        return Archive(path.parent, glob.escape(path.name.lower()))
+    return Archive(path, MANIFEST)
+
+
 def load_experiment(path: Path) -> Experiment:
-    is_manifest = path.suffix.lower() == ".toml" and path.is_file()
-    home, manifest_name = (path.parent, path.name) if is_manifest else (path, MANIFEST)
-    marker = re.sub(r"([*?[])", r"[\1]", manifest_name.lower())
-    with Archive(home, marker) as archive:
-        shown = str(home / manifest_name)
-        document = Document(shown, decode_text(archive.read(manifest_name, _MOST_MANIFEST_BYTES), shown))
-        return _Loader(document, archive, Reader(document, archive)).experiment(home.resolve().stem)
+    with open_files(path) as archive:
+        shown = str(archive.path / archive.marked)
+        document = Document(shown, decode_text(archive.read(archive.marked, _MOST_MANIFEST_BYTES), shown))
+        return _Loader(document, archive, Reader(document, archive)).experiment(archive.path.resolve().stem)
 
 
 def mentions(name: str, shader: str, library: Library) -> bool:

@@ -29,6 +29,7 @@ class EditStore:
         self._own_files = own_files or {}
         self._on_disk: dict[str, str] = {}
         self._texts: dict[str, str] = {}
+        self.unreadable: dict[str, str] = {}  # path: why the last reload left its file out
 
     @property
     def library(self) -> Library:
@@ -55,13 +56,14 @@ class EditStore:
         return self._own_files.get(path, self.folder / path)
 
     def saved_files(self) -> list[Path]:
-        return [self.file(path) for path in {*self._on_disk, *self._own_files}]
+        return [self.file(path) for path in {*self._on_disk, *self._own_files, *self.unreadable}]
 
     def write(self, path: str, text: str) -> None:
         """Raises BadInput."""
         self._texts[path] = text
         if len(text.encode()) > MOST_SHADER_BYTES:
             raise BadInput(f"{path} was not saved: a shader may be at most 1 MB.")
+        self._keep_unreadable(path)
         try:
             self.file(path).parent.mkdir(parents=True, exist_ok=True)
         except OSError as problem:
@@ -81,12 +83,18 @@ class EditStore:
         if path in self._own_files:
             self.write(path, self.original(path) or "")
             return
+        self._keep_unreadable(path)
         try:
             self.file(path).unlink(missing_ok=True)
         except OSError as problem:
             raise BadInput(f"Cannot remove {self.file(path)}: {problem.strerror}.") from None
         self._texts.pop(path, None)
         self._on_disk.pop(path, None)
+
+    def _keep_unreadable(self, path: str) -> None:
+        """Its text was never shown, so replacing it would lose what the user wrote elsewhere."""
+        if path in self.unreadable:
+            raise BadInput(f"{self.unreadable[path]} Your edit here is not saved over it.")
 
     def add_variant(self, path: str, name: str) -> str:
         """Moves a variant's edits to a new one beside it, and returns that one's path."""
@@ -103,15 +111,15 @@ class EditStore:
             self.revert(path)
         return new
 
-    def reload(self) -> tuple[list[str], list[str]]:
-        """The paths that something else has changed on disk, and why any file was left out."""
+    def reload(self) -> list[str]:
+        """The paths that something else has changed on disk."""
         found = (file.relative_to(self.folder).as_posix() for file in self.folder.glob("snippets/*/*.glsl"))
-        changed, problems = [], []
+        changed, self.unreadable = [], {}
         for path in sorted({*filter(variant_of, found), *self.paths()}):
             try:
                 text = _read(self.file(path))
             except BadInput as problem:
-                problems.append(str(problem))
+                self.unreadable[path] = str(problem)
                 continue
             if text == self._on_disk.get(path):
                 continue
@@ -122,7 +130,7 @@ class EditStore:
                 self._on_disk[path] = self._texts[path] = text
             if self.text(path) != before:
                 changed.append(path)
-        return changed, problems
+        return changed
 
 
 def _read(file: Path) -> str | None:
@@ -143,7 +151,7 @@ def edits_folder() -> Path:
 def load_edits() -> Library:
     """Raises BadInput."""
     store = EditStore(edits_folder())
-    _, problems = store.reload()
-    if problems:
-        raise BadInput(problems[0])
+    store.reload()
+    if store.unreadable:
+        raise BadInput(" ".join(store.unreadable.values()))
     return store.library

@@ -43,8 +43,14 @@ class Files:
 
     def open(self, path: Path) -> None:
         """Nothing in the file runs until the user asks."""
-        failed = partial(show_problem, self._window, f"{path.name} could not be opened")
-        in_background(self._window, partial(_read, path), partial(self._opened, path), failed)
+        in_background(self._window, partial(_read, path), partial(self._opened, path), partial(self._refused, path))
+
+    def _refused(self, path: Path, problem: str) -> None:
+        """An experiment with a mistake in it opens in the editor, which names the mistake."""
+        if (path if path.suffix.lower() == ".toml" else path / "experiment.toml").is_file():
+            self._window.edit_experiment(path)
+        else:
+            show_problem(self._window, f"{path.name} could not be opened", problem)
 
     def _opened(self, path: Path, contents: Run | Experiment | None) -> None:
         from gpudiag.session import Run

@@ -11,7 +11,6 @@ from PySide6.QtCore import QSize, QTimer, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
-from gpudiag.errors import BadInput
 from gpudiag.ui import opengl, remembered
 from gpudiag.ui.check.screen import CheckScreen
 from gpudiag.ui.files import Files
@@ -21,7 +20,7 @@ from gpudiag.ui.screens import ACCURACY, CHECK, COMPARE, SCREENS, WORKBENCH, Scr
 from gpudiag.ui.sidebar import Notice, Sidebar
 from gpudiag.ui.target_pool import TargetPool
 from gpudiag.ui.tasks import in_background
-from gpudiag.ui.widgets import column, frame, show_problem, splitter
+from gpudiag.ui.widgets import column, frame, splitter
 
 _PRELOADED = ("gpudiag.ui.check.running", "gpudiag.ui.check.results", *(screen.module for screen in SCREENS))
 
@@ -36,7 +35,6 @@ class MainWindow(QMainWindow):
         self._has_painted = False
         self._built: dict[Screen, Any] = {}
         self._actions: dict[Screen, list[QAction]] = {}
-        self._edited_experiment: Path | None = None
         view_problem = opengl.begin()
         view = None if view_problem else GlView()
         self.pool = TargetPool(self, view, view_problem)
@@ -57,7 +55,7 @@ class MainWindow(QMainWindow):
 
         self.check: CheckScreen = self.show_screen(CHECK)
         self.check.case_requested.connect(self._open_case)
-        self.check.editing_requested.connect(self._edit_experiment)
+        self.check.editing_requested.connect(self.edit_experiment)
         self.check.export_requested.connect(self.files.export)
         self.check.reproducer_requested.connect(self.files.save_reproducer)
         self.check.open_requested.connect(self.files.choose_file)
@@ -111,19 +109,11 @@ class MainWindow(QMainWindow):
             self._built[COMPARE].offer(self.check.run)
 
     def _open_case(self, target_id: str, case_id: str, edit: bool) -> None:
-        run = self.check.run
-        assert run
-        try:
-            evidence = run.evidence.get((target_id, case_id))
-            if self.check.experiment_run and self.check.source != self._edited_experiment:
-                self._edit_experiment(self.check.source)
-            self.show_screen(WORKBENCH).open_case(target_id, case_id, evidence, run, edit=edit)
-        except BadInput as problem:
-            show_problem(self, "The case could not be opened", str(problem))
+        experiment = self.check.source if self.check.experiment_run else None
+        self.show_screen(WORKBENCH).open_case(target_id, case_id, self.check.run, edit, experiment)
 
-    def _edit_experiment(self, path: Path | None) -> None:
+    def edit_experiment(self, path: Path) -> None:
         self.show_screen(WORKBENCH).open_experiment(path)
-        self._edited_experiment = path
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self._has_painted:

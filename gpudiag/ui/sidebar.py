@@ -13,8 +13,8 @@ from gpudiag.ui.widgets import button, clear, column, frame, label, row, styled,
 
 _MARGIN = 10
 _VIEW_TIP = (
-    "A shader's raw output, drawn by this window's own OpenGL. Larger values are lighter, NaN is pink and infinity is "
-    "amber. Drag the edge of this bar to enlarge it."
+    "A shader's raw output, drawn by this window's own OpenGL. Larger values are lighter, NaN is pink, +Inf amber and "
+    "-Inf brown. Drag the edge of this bar to enlarge it."
 )
 
 

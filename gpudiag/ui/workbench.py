@@ -6,10 +6,9 @@ from pathlib import Path
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QAction, QHideEvent, QShowEvent, QTextCursor
-from PySide6.QtWidgets import QFileDialog, QSplitter, QWidget
+from PySide6.QtWidgets import QFileDialog, QWidget
 
 from gpudiag.experiments.write import write_experiment, write_template
-from gpudiag.results import Evidence
 from gpudiag.running.trial import run_trial
 from gpudiag.session import Run
 from gpudiag.targets.target import Target
@@ -18,10 +17,11 @@ from gpudiag.ui.editor.widgets.bench import Bench
 from gpudiag.ui.editor.widgets.case_bar import CaseBar
 from gpudiag.ui.editor.widgets.editor import Editor
 from gpudiag.ui.editor.widgets.watch_bar import WatchBar
+from gpudiag.ui.files import ask_for_file
 from gpudiag.ui.gl_view import GlView
 from gpudiag.ui.inspector.widgets.common import button, command
 from gpudiag.ui.inspector.widgets.inspector import Inspector
-from gpudiag.ui.widgets import column
+from gpudiag.ui.widgets import column, splitter
 
 _FIRST_CASE = "binary.minimum"
 
@@ -45,11 +45,7 @@ class Workbench(QWidget):
         self.case_bar = CaseBar(
             bench, button(self.run, "Run", "primary"), self._diagnose_button, button(self.show_editor, "Edit shader")
         )
-        self.splitter = QSplitter(childrenCollapsible=False, handleWidth=10)
-        self.splitter.setObjectName("workbench")
-        self.splitter.addWidget(self.inspector)
-        self.splitter.addWidget(self.editor)
-        self.splitter.setSizes([1000, 1000])
+        self.splitter = splitter("workbench", self.inspector, self.editor, [1000, 1000])
         self.editor.hide()
         layout = column(self.case_bar, self.watch_bar, self.splitter, spacing=6, margin=10)
         layout.setStretch(2, 1)
@@ -87,10 +83,11 @@ class Workbench(QWidget):
         }
 
     def open_case(
-        self, target_id: str, case_id: str, evidence: Evidence | None, run: Run | None, edit: bool = False
+        self, target_id: str, case_id: str, run: Run | None = None, edit: bool = False, experiment: Path | None = None
     ) -> None:
+        """`experiment` is the one that `run` ran, if any."""
         self._leave_case()
-        self.bench.open_case(target_id, case_id, evidence, run)
+        self.bench.open_case(target_id, case_id, run, experiment)
         self._set_editor_visible(edit)
 
     def open_experiment(self, path: Path, own: bool = False) -> None:
@@ -170,7 +167,7 @@ class Workbench(QWidget):
         """The lanes do not dim for each key press, only once a run has failed to replace them."""
         bench = self.bench
         waiting = bench.running or self.editor.documents.pause.isActive()
-        self.inspector.view.set_stale(bench.good is not bench.latest or (bench.stale and not waiting))
+        self.inspector.view.set_stale(bench.stale and (bench.good is not bench.latest or not waiting))
 
     def _show_run(self, fresh: bool) -> None:
         """The last good result stays up through a run that gives no output."""
@@ -195,8 +192,13 @@ class Workbench(QWidget):
 
     def _diagnose(self) -> None:
         self.editor.documents.save()
-        if self.bench.project.path:
-            self.run_experiment.emit(self.bench.project.path)
+        project = self.bench.project
+        if project.mistake:
+            self.bench.tell(project.mistake)
+        elif not project.manifest and project.store.library != project.store.base:
+            self.bench.tell("The .zip lacks your edits. To diagnose them, first choose File > Save Case as Experiment.")
+        elif project.path:
+            self.run_experiment.emit(project.path)
 
     def _ask_folder(self, then: Callable[[Path], None]) -> None:
         name, _ = QFileDialog.getSaveFileName(self, "Name a Folder for the Experiment", "my-experiment")
@@ -204,6 +206,5 @@ class Workbench(QWidget):
             then(Path(name))
 
     def _ask_experiment(self) -> None:
-        name, _ = QFileDialog.getOpenFileName(self, "Edit Experiment", "", "Experiments (*.toml *.zip)")
-        if name:
-            self.open_experiment(Path(name))
+        if path := ask_for_file(self, "Edit Experiment", "Experiments (*.toml *.zip)"):
+            self.open_experiment(path)

@@ -14,8 +14,10 @@ void main() {
     uint magnitude = bits & 0x7fffffffu;
     float level = clamp((uintBitsToFloat(bits) - range.x) / range.y, 0.0, 1.0);
     vec3 ramp = mix(vec3(0.09, 0.16, 0.36), vec3(0.62, 0.86, 0.98), level);
-    if (magnitude > 0x7f800000u) ramp = vec3(0.86, 0.25, 0.62);
-    if (magnitude == 0x7f800000u) ramp = vec3(1.0, 0.69, 0.18);
+    // The inspector's colours for NaN, +Inf and -Inf.
+    if (magnitude > 0x7f800000u) ramp = vec3(0xf5, 0x56, 0x6e) / 255.0;
+    if (bits == 0x7f800000u) ramp = vec3(0xff, 0xb0, 0x00) / 255.0;
+    if (bits == 0xff800000u) ramp = vec3(0x55, 0x36, 0x08) / 255.0;
     // Lines between texels, while there is room for them.
     vec2 pixel = 1.05 * fwidth(place * texels);
     bool edge = any(lessThan(fract(place * texels), pixel)) && max(pixel.x, pixel.y) < 0.2;

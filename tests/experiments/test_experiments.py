@@ -46,10 +46,15 @@ def test_the_template_runs_as_a_folder_a_manifest_and_a_zip(template, gl):
         assert verdicts(path, gl) == ["pass"]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_files_as_windows_saves_them(template, gl, encoding):
+def test_a_file_in_utf_16_is_named(template):
+    (template / "shader.frag").write_text("void main() {}", encoding="utf-16")
+    with pytest.raises(BadInput, match=r"shader\.frag.*Save it as UTF-8"):
+        load_experiment(template)
+
+
+def test_files_as_windows_saves_them(template, gl):
     for path in list(template.iterdir()):
-        path.write_text(path.read_text(encoding="utf-8"), encoding=encoding, newline="\r\n")
+        path.write_text(path.read_text(encoding="utf-8"), encoding="utf-8-sig", newline="\r\n")
         path.rename(path.with_name(path.name.upper()))
     assert verdicts(template, gl) == ["pass"]
 

@@ -96,6 +96,7 @@ def test_an_input_offers_no_verdict_and_the_mode_comes_back(inspector):
 
 def test_png_export_and_a_folder_that_is_missing(inspector, qtbot, tmp_path):
     inspector.export(tmp_path / "planes.png", ".png")
+    qtbot.waitUntil(lambda: "Saved" in inspector.banner.text())
     assert QImage(str(tmp_path / "planes.png")).width() >= inspector.view.width()
     inspector.export(tmp_path / "missing" / "out.npy", ".npy")
     qtbot.waitUntil(lambda: "Cannot write" in inspector.banner.text())

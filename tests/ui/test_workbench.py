@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt
 from gpudiag.checks.catalog import find_case
 from gpudiag.experiments.load import load_experiment
 from gpudiag.experiments.write import write_template
-from gpudiag.glsl.edits import load_edits
+from gpudiag.glsl.edits import EditStore, edits_folder, load_edits
 from gpudiag.glsl.library import SHIPPED
 from gpudiag.report.bundle import read_bundle, write_bundle
 from gpudiag.session import Request, run_checks
@@ -54,7 +54,7 @@ def make(view=None, **targets):
 
 
 def editing(qtbot, workbench, case=MINIMUM, path=MASK):
-    workbench.open_case("gl", case, None, None, edit=True)
+    workbench.open_case("gl", case, edit=True)
     settled(qtbot, shown(qtbot, workbench))
     choose(workbench.editor.file_box, path)
     return workbench
@@ -68,7 +68,7 @@ def workbench(qtbot, faulty, gles):
 def test_from_the_finding_to_a_bool_select_that_passes(qtbot, faulty, stored, gl_view):
     workbench = make(gl_view, gl=faulty)
     with qtbot.waitSignal(gl_view.frame_shown):
-        workbench.open_case("gl", MINIMUM, stored.evidence["gl", MINIMUM], stored, edit=True)
+        workbench.open_case("gl", MINIMUM, stored, edit=True)
     assert settled(qtbot, shown(qtbot, workbench)) == "fault"
     assert (workbench.inspector.table.rows[0]["Value"], workbench.editor.path) == ("NaN", MASK)
     retype(workbench, "vec4 either_nan", "bvec4 either_nan")
@@ -142,6 +142,14 @@ def test_an_edit_is_there_after_a_restart(qtbot, workbench, faulty):
     workbench.shutdown()
     again = editing(qtbot, make(gl=faulty))
     assert (settled(qtbot, again), again.editor.file_box.currentText()) == ("pass", f"{MASK} (edited)")
+
+
+def test_a_half_typed_edit_is_the_first_file_after_a_restart(qtbot, gl):
+    EditStore(edits_folder()).change(MASK, SHIPPED.files()[MASK] + "float half_typed(")
+    workbench = make(gl=gl)
+    workbench.open_case("gl", MINIMUM, edit=True)
+    assert (settled(qtbot, shown(qtbot, workbench)), workbench.editor.path) == ("mismatch", MASK)
+    assert not workbench.inspector.view.stale
 
 
 def test_a_file_saved_by_another_editor_is_reloaded_and_run(qtbot, workbench):
@@ -253,7 +261,7 @@ def test_completion_indentation_and_replace(qtbot, workbench):
 
 def test_a_report_shows_its_lanes_and_shaders_with_no_target(qtbot, stored):
     workbench, evidence = make(), stored.evidence["gl", MINIMUM]
-    workbench.open_case("gl", MINIMUM, evidence, stored, edit=True)
+    workbench.open_case("gl", MINIMUM, stored, edit=True)
     assert settled(qtbot, shown(qtbot, workbench)) == "fault"
     assert workbench.inspector.lanes.judged.frame.data == evidence.frames[-1].data
     workbench.editor.tabs.setCurrentIndex(editor.ASSEMBLED)
@@ -267,7 +275,7 @@ def test_a_reports_own_shaders_run_only_when_asked(qtbot, faulty, jobs, stored):
     evidence = replace(stored.evidence["gl", MINIMUM], case=name)
     report = replace(stored.report, targets=[replace(target, cases=[replace(target.cases[0], id=name)])])
     workbench = make(gl=faulty)
-    workbench.open_case("gl", name, evidence, type(stored)(report, {("gl", name): evidence}), edit=True)
+    workbench.open_case("gl", name, type(stored)(report, {("gl", name): evidence}), edit=True)
     settled(qtbot, shown(qtbot, workbench))
     choose(workbench.case_bar.target_box, "gl")
     assert not jobs and workbench.editor.assembled.isVisible()
@@ -304,9 +312,58 @@ def test_a_zipped_experiment_waits_for_run_and_is_never_written_to(qtbot, faulty
     shutil.make_archive(str(tmp_path / "theirs"), "zip", write_template(tmp_path / "theirs"))
     before, workbench = archive.read_bytes(), make(gl=faulty)
     workbench.open_experiment(archive)
-    retype(shown(qtbot, workbench), "scale * ", "")
+    settled(qtbot, shown(qtbot, workbench))
+    retype(workbench, "scale * ", "")
     settled(qtbot, workbench)
     assert not jobs and "only when you ask" in workbench.case_bar.banner.text()
     qtbot.keyClick(workbench.editor.code, Qt.Key.Key_F5)
     assert settled(qtbot, workbench) == "mismatch"
     assert archive.read_bytes() == before
+    with qtbot.assertNotEmitted(workbench.run_experiment):
+        workbench.diagnose.trigger()
+    assert "lacks your edits" in workbench.case_bar.banner.text()
+
+
+@pytest.mark.parametrize(
+    ("file", "right", "wrong"),
+    [("experiment.toml", "scale = 2", "scale = = 2"), ("shader.frag", "void main", '#include "x"\nvoid main')],
+)
+def test_a_half_typed_experiment_opens_and_can_be_mended(qtbot, faulty, tmp_path, file, right, wrong):
+    path = write_template(tmp_path / "mine") / file
+    text, workbench = path.read_text(), make(gl=faulty)
+    path.write_text(text.replace(right, wrong))
+    workbench.open_experiment(path.parent)
+    settled(qtbot, shown(qtbot, workbench))
+    workbench.run.trigger()
+    assert file in workbench.case_bar.banner.text()
+    choose(workbench.editor.file_box, file)
+    workbench.editor.code.selectAll()
+    workbench.editor.code.insertPlainText(text)
+    settled(qtbot, workbench)
+    workbench.run.trigger()
+    assert (settled(qtbot, workbench), workbench.case_bar.banner.text(), path.read_text()) == ("pass", "", text)
+
+
+def test_an_edit_that_cannot_be_read_is_named_until_it_is_mended(qtbot, gl):
+    file = edits_folder() / MASK
+    file.parent.mkdir(parents=True)
+    file.write_text(SHIPPED.files()[MASK], encoding="utf-16")
+    workbench = editing(qtbot, make(gl=gl))
+    assert "float.glsl is not UTF-8" in workbench.case_bar.banner.text()
+    file.write_text(SHIPPED.files()[MASK], encoding="utf-8")
+    qtbot.waitUntil(lambda: not workbench.case_bar.banner.text())
+    assert settled(qtbot, workbench) == "pass"
+
+
+def test_stored_evidence_is_read_off_the_windows_thread(qtbot, stored):
+    readers = []
+
+    class Evidence(dict):
+        def get(self, key):
+            readers.append(threading.current_thread())
+            return stored.evidence[key]
+
+    workbench = make()
+    workbench.open_case("gl", MINIMUM, type(stored)(stored.report, Evidence()))
+    assert settled(qtbot, shown(qtbot, workbench)) == "fault"
+    assert readers and threading.main_thread() not in readers

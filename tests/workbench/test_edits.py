@@ -33,18 +33,18 @@ def test_typing_the_original_again_leaves_no_copy(store):
     assert load_edits() == SHIPPED
 
 
-@pytest.mark.parametrize("data", [b"a\nb\n", b"\xef\xbb\xbfa\r\nb\r\n", b"a\rb\r", "a\r\nb\r\n".encode("utf-16")])
+@pytest.mark.parametrize("data", [b"a\nb\n", b"\xef\xbb\xbfa\r\nb\r\n", b"a\rb\r"])
 def test_a_file_reads_the_same_however_it_was_saved(store, data):
     saved_outside(store, MASK, data)
-    assert store.reload() == ([MASK], [])
+    assert (store.reload(), store.unreadable) == ([MASK], {})
     assert store.text(MASK) == "a\nb\n"
 
 
 def test_reload_reports_only_changes_from_outside(store):
     store.change(MASK, "// mine\n")
-    assert store.reload() == ([], [])
+    assert (store.reload(), store.unreadable) == ([], {})
     store.file(MASK).unlink()
-    assert store.reload() == ([MASK], [])
+    assert (store.reload(), store.unreadable) == ([MASK], {})
     assert store.library == SHIPPED
 
 
@@ -55,12 +55,24 @@ def test_stray_files_are_not_edits(store):
 
 
 @pytest.mark.parametrize(
-    ("data", "words"), [(b"\xff\xff", "not UTF-8"), (b" " * 1_000_001, "1 MB")], ids=["bad", "big"]
+    ("data", "words"),
+    [(b"\xff\xff", "not UTF-8"), ("a".encode("utf-16"), "not UTF-8"), (b" " * 1_000_001, "1 MB")],
+    ids=["bad", "utf-16", "big"],
 )
 def test_an_unreadable_edit_is_named(store, data, words):
     saved_outside(store, MASK, data)
     with pytest.raises(BadInput, match=f"float.glsl.*{words}"):
         load_edits()
+
+
+@pytest.mark.parametrize("typed", ["// mine\n", shipped_files()[MASK]], ids=["edit", "original"])
+def test_a_file_that_could_not_be_read_is_not_overwritten(store, typed):
+    theirs = "// 90\N{DEGREE SIGN}\n".encode("latin-1")
+    saved_outside(store, MASK, theirs)
+    store.reload()
+    with pytest.raises(BadInput, match="not saved"):
+        store.change(MASK, typed)
+    assert store.file(MASK).read_bytes() == theirs
 
 
 def test_an_edit_that_cannot_be_saved_is_kept(tmp_path):

@@ -2,17 +2,21 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from gpudiag.archive import decode_text
+from gpudiag.archive import Archive
 from gpudiag.checks.catalog import default_suite, find_case
 from gpudiag.checks.check import Case
 from gpudiag.errors import BadInput
-from gpudiag.experiments.load import load_experiment
-from gpudiag.experiments.manifest import MANIFEST
+from gpudiag.experiments.load import load_experiment, open_files
 from gpudiag.glsl.edits import EditStore, edits_folder
-from gpudiag.glsl.library import shipped_files
+from gpudiag.glsl.library import SHIPPED, Library, shipped_files
+from gpudiag.glsl.preprocess import MOST_SHADER_BYTES
+
+_SHADER_SUFFIXES = (".frag", ".comp", ".glsl")
+_MOST_SHADERS = 100  # of an experiment that cannot say which are its own
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,12 @@ class Project:
     cases: Sequence[Case]
     path: Path | None = None  # an experiment's
     manifest: str = ""  # its name in the store, unless the experiment is a .zip
+    mistake: str = ""  # why the experiment's files cannot be run as they stand
+
+    @property
+    def problem(self) -> str:
+        """What stays on show until the user mends it."""
+        return self.mistake or next(iter(self.store.unreadable.values()), "")
 
     def find(self, case_id: str) -> Case:
         """Raises BadInput."""
@@ -42,22 +52,35 @@ def shipped_project() -> Project:
 
 
 def experiment_project(path: Path, earlier: Project | None = None) -> Project:
-    """A folder's files are edited in place; edits to a .zip are kept with the user's other edits. Raises BadInput.
+    """A folder's files are edited in place; edits to a .zip are kept with the user's other edits.
 
-    `earlier` is the same experiment before its manifest changed: its files keep their originals.
+    A folder with a mistake in it opens with no cases, so that it can be mended. Anything else raises BadInput.
+    `earlier` is the same experiment as it was opened before: its files keep their originals.
     """
-    experiment = load_experiment(path)
-    library = experiment.library
     if path.is_file() and path.suffix.lower() != ".toml":
-        digest = hashlib.sha256(repr(sorted(library.edits)).encode()).hexdigest()[:16]
-        store = EditStore(edits_folder().with_name("experiment-edits") / digest, library)
+        experiment = load_experiment(path)
+        digest = hashlib.sha256(repr(sorted(experiment.library.edits)).encode()).hexdigest()[:16]
+        store = EditStore(edits_folder().with_name("experiment-edits") / digest, experiment.library)
         return Project(store, experiment.cases, path)
-    manifests = [path] if path.is_file() else [each for each in path.rglob("*") if each.name.lower() == MANIFEST]
-    manifest = min(manifests, key=lambda each: len(each.parts))
-    folder = manifest.parent
-    library = library.edited({manifest.name: decode_text(manifest.read_bytes(), str(manifest))})
-    on_disk = {file.relative_to(folder).as_posix().lower(): file for file in folder.rglob("*")}
+    with open_files(path) as archive:
+        folder, manifest = archive.path / archive.root, archive.marked
+        on_disk = {name.lower(): folder / name for name in archive.names}
+        try:
+            experiment = load_experiment(path)
+            library, cases, mistake = experiment.library, experiment.cases, ""
+        except BadInput as problem:
+            library, cases, mistake = _likely_shaders(archive), [], str(problem)
+        library = library.edited({manifest: archive.text(manifest, MOST_SHADER_BYTES)})
     own = {name: on_disk[name.lower()] for name in library.files() if name.lower() in on_disk}
     originals = dict(earlier.store.base.edits) if earlier else {}
-    base = library.edited({name: text for name, text in originals.items() if name in own})
-    return Project(EditStore(folder, base, own), experiment.cases, path, manifest.name)
+    store = EditStore(folder, library.edited({name: text for name, text in originals.items() if name in own}), own)
+    store.reload()
+    return Project(store, cases, path, manifest, mistake)
+
+
+def _likely_shaders(archive: Archive) -> Library:
+    files = {}
+    for name in [name for name in archive.names if name.lower().endswith(_SHADER_SUFFIXES)][:_MOST_SHADERS]:
+        with suppress(BadInput):
+            files[name] = archive.text(name, MOST_SHADER_BYTES)
+    return SHIPPED.edited(files)

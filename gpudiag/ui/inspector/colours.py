@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpudiag.numerics import Array
+from gpudiag.report import heatmap
 
 RAMP_STEPS = 240
 # Where cells share a pixel, the highest code from SUBNORMAL on is the one that shows.
@@ -15,14 +16,14 @@ PADDING, PASSED, SAME, SUBNORMAL, MINUS_INF, PLUS_INF, NAN, QUIRK, FAILED, UNWRI
 _RAMP = ("#12306b", "#2f6fc0", "#7db4ec", "#d9ecff")
 COLOURS = {
     PADDING: "#8b8b8b",
-    PASSED: "#a9cdeb",
+    PASSED: heatmap.COLOURS["pass"],
     SAME: "#c9c9c4",
     SUBNORMAL: "#f3f07a",
     MINUS_INF: "#553608",
     PLUS_INF: "#ffb000",
     NAN: "#f5566e",
-    QUIRK: "#f5d45c",
-    FAILED: "#c9491d",
+    QUIRK: heatmap.COLOURS["quirk"],
+    FAILED: heatmap.COLOURS["fault"],
     UNWRITTEN: "#000000",
 }
 NAMES = {

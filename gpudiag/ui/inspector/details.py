@@ -8,7 +8,8 @@ from gpudiag.layouts import Layout
 from gpudiag.numerics import Array
 from gpudiag.numerics.formats import FP16, FP32
 from gpudiag.running.summary import bits_text, number_text
-from gpudiag.ui.inspector.lanes import Lanes, blocks, lane_names
+from gpudiag.ui.inspector.lanes import Lanes, blocks
+from gpudiag.wording import lane_names
 
 ERROR_BINS = ("0", "≤½", "≤1", "≤2", "≤4", "≤16", "≤1k", ">1k", "NaN")
 _BIN_TOPS = np.array([0, 0.5, 1, 2, 4, 16, 1000])

@@ -9,7 +9,8 @@ import numpy as np
 from gpudiag.errors import BadInput
 from gpudiag.running.summary import bits_text, number_text
 from gpudiag.saving import save
-from gpudiag.ui.inspector.lanes import Lanes, lane_names
+from gpudiag.ui.inspector.lanes import Lanes
+from gpudiag.wording import lane_names
 
 _MOST_ROWS = 1_048_575  # what spreadsheets take
 

@@ -23,13 +23,6 @@ def blocks(size: int) -> Iterator[slice]:
     return (slice(start, start + _BLOCK) for start in range(0, size, _BLOCK))
 
 
-def lane_names(layout: Layout) -> list[str]:
-    lanes = layout.grid.lanes
-    if lanes == 8 and layout.dtype.itemsize == 2:
-        return [f"{channel}.{half}" for channel in "RGBA" for half in ("lo", "hi")]
-    return list("RGBA"[:lanes]) if lanes <= 4 else [str(lane) for lane in range(lanes)]
-
-
 @dataclass(frozen=True, eq=False)
 class Lanes:
     frames: Sequence[Judged]

@@ -11,7 +11,8 @@ from gpudiag.numerics import Array
 from gpudiag.numerics.formats import FP16, FP32
 from gpudiag.ui.inspector import colours
 from gpudiag.ui.inspector.colours import Scale
-from gpudiag.ui.inspector.lanes import Lanes, blocks, lane_names
+from gpudiag.ui.inspector.lanes import Lanes, blocks
+from gpudiag.wording import lane_names
 
 Mode = Literal["actual", "expected", "ulps", "verdict", "difference"]
 

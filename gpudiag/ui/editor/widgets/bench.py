@@ -2,43 +2,32 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
 from gpudiag.checks.check import Case
 from gpudiag.errors import BadInput
+from gpudiag.glsl.library import Library
 from gpudiag.numerics import Array
 from gpudiag.report.replay import Replayed, replay
-from gpudiag.results import DEFAULT_SEED, CaseResult, Evidence, TargetReport
+from gpudiag.results import DEFAULT_SEED
 from gpudiag.running.judge import Judged
 from gpudiag.running.trial import Trial, run_trial
 from gpudiag.session import Run
 from gpudiag.targets.target import Target
+from gpudiag.ui.editor.origin import Origin, Stored
 from gpudiag.ui.editor.project import Project, experiment_project, shipped_project
-from gpudiag.ui.editor.snapshot import Snapshot, from_evidence, run_live
+from gpudiag.ui.editor.snapshot import Snapshot, run_live
 from gpudiag.ui.editor.watch import Watch
 from gpudiag.ui.inspector.widgets.background import Background
 
+_Read = TypeVar("_Read")
 _NO_TARGET = "No GPU target is open on this machine, so nothing can be run."
 _ASK_FIRST = "An experiment's shaders run only when you ask. Read them, then press Run."
-
-
-@dataclass(frozen=True)
-class Origin:
-    """The run, made here or read from a report, that a case was opened from."""
-
-    run: Run
-    target: TargetReport
-
-    def result(self, case_id: str) -> CaseResult | None:
-        return next((each for each in self.target.cases if each.id == case_id), None)
-
-    def cause(self, case_id: str) -> str:
-        """The snippet that the diagnosis blames, if any."""
-        findings = (each for each in self.target.findings if case_id in each.cases)
-        return next((each.axis for finding in findings for each in finding.conditions if each.cause), "")
 
 
 class Bench(QObject):
@@ -65,7 +54,7 @@ class Bench(QObject):
         # Off for a stranger's shaders and after a lost device, until the user presses Run.
         self.automatic = True
         self._fresh = True
-        self._asked: Project | None = None
+        self._asked: set[tuple[Path | None, Library]] = set()  # experiments that the user has run
         self._experiments: dict[str, Project] = {}
         self.background = Background(self)
         self.background.failed.connect(self._failed)
@@ -73,6 +62,10 @@ class Bench(QObject):
     @property
     def target(self) -> Target | None:
         return self.targets().get(self.target_id)
+
+    @property
+    def has_files(self) -> bool:
+        return bool(self.case or self.project.mistake)
 
     @property
     def stale(self) -> bool:
@@ -86,28 +79,48 @@ class Bench(QObject):
         self.notice = notice
         self.state_changed.emit()
 
-    def open_case(self, target_id: str, case_id: str, evidence: Evidence | None, run: Run | None) -> None:
-        report = next((each for each in run.report.targets if each.id == target_id), None) if run else None
-        self.origin = Origin(run, report) if run and report else None
-        case_id = evidence.case if evidence else case_id
+    def open_case(self, target_id: str, case_id: str, run: Run | None, experiment: Path | None) -> None:
+        origin, earlier = Origin.of(run, target_id), self._opened_before(experiment)
+
+        def read() -> tuple[Stored | None, Project | None]:
+            project = None
+            with suppress(BadInput):  # the stored values can be shown without it
+                project = experiment_project(experiment, earlier) if experiment else None
+            return origin.stored(case_id) if origin else None, project
+
+        self._open(read, lambda found: self._show_case(target_id, case_id, origin, *found))
+
+    def _open(self, read: Callable[[], _Read], show: Callable[[_Read], None]) -> None:
+        self.tell("Opening…")
+        self.background.start("open", read, show)
+
+    def _opened_before(self, path: Path | None) -> Project | None:
+        return next((each for each in (self.project, *self._experiments.values()) if each.path == path), None)
+
+    def _remember(self, project: Project) -> None:
+        if project.cases:
+            self._experiments[project.cases[0].check.name] = project
+
+    def _show_case(
+        self, target_id: str, case_id: str, origin: Origin | None, stored: Stored | None, experiment: Project | None
+    ) -> None:
+        if experiment:
+            self._remember(experiment)
+        self.origin, case_id = origin, stored.case_id if stored else case_id
         project, case = self._experiments.get(case_id.partition(":")[0], self.shipped), None
         with suppress(BadInput):
             case = project.find(case_id)
         self._begin(project, case, case_id, target_id)
         target = self.targets().get(target_id)
-        here = target and (not report or target.info.renderer == report.renderer)
-        if evidence:
-            # A finding's minimal case has the id of a case, but its own inputs and result.
-            own = run and run.evidence.get((target_id, case_id))
-            result = self.origin.result(case_id) if self.origin and own and own.job == evidence.job else None
-            snapshot = from_evidence(evidence, result, report.info if report else None)
-            if not result:
-                self.inputs = snapshot.input_values()
-            elif evidence.kept_texels:
+        here = target and (not origin or target.info.renderer == origin.target.renderer)
+        if stored:
+            if stored.own_inputs:
+                self.inputs = stored.snapshot.input_values()
+            elif stored.kept_texels:
                 self.notice = (
-                    f"Only the worst {len(evidence.kept_texels)} texels were kept, packed together. Run shows them all."
+                    f"Only the worst {stored.kept_texels} texels were kept, packed together. Run shows them all."
                 )
-            self._finish(snapshot)
+            self._finish(stored.snapshot)
         elif case and here and self.automatic:
             self.run()
         else:
@@ -120,46 +133,47 @@ class Bench(QObject):
 
     def open_experiment(self, path: Path, own: bool) -> None:
         """`own` is for one that the user has just made, which is run at once."""
-        try:
-            project = experiment_project(path)
-        except (BadInput, OSError) as problem:
-            self.tell(str(problem))
-            return
-        case = project.cases[0]
-        self._experiments[case.check.name], self.origin = project, None
-        self._begin(project, case, case.id, self.target_id)
+        self._open(partial(experiment_project, path, self._opened_before(path)), partial(self._show_experiment, own))
+
+    def _show_experiment(self, own: bool, project: Project) -> None:
+        case, self.origin = next(iter(project.cases), None), None
+        self._remember(project)
+        self._begin(project, case, case.id if case else "", self.target_id)
         if own:
             self.run()
         else:
-            self.tell(_ASK_FIRST)
+            self.tell(project.problem or _ASK_FIRST)
 
     def reload_experiment(self) -> None:
-        """After its manifest has changed. With a mistake in it, the earlier one stays."""
         assert self.project.path
-        try:
-            project = experiment_project(self.project.path, self.project)
-        except (BadInput, OSError) as problem:
-            self.tell(str(problem))
-            return
-        case = project.cases[0]
-        with suppress(BadInput):
-            case = project.find(self.case_id)
-        project.store.reload()
-        self.project = self._experiments[case.check.name] = project
-        self.inputs = {}
-        self._choose(case)
+        self.touch()
+        self.background.start("reload", partial(experiment_project, self.project.path, self.project), self._reloaded)
+
+    def _reloaded(self, project: Project) -> None:
+        """With a mistake in it, the earlier case and its lanes stay up."""
+        self.project = replace(self.project, mistake=project.mistake) if project.mistake else project
+        self._remember(self.project)
+        self.tell(self.project.problem)
+        if not project.mistake:
+            case = project.cases[0]
+            with suppress(BadInput):
+                case = project.find(self.case_id)
+            self.inputs = {}
+            self._choose(case)
 
     def _begin(self, project: Project, case: Case | None, case_id: str, target_id: str) -> None:
-        self.background.drop()
+        self.background.drop("open", "reload", "run", "other")
         self.project, self.case, self.case_id = project, case, case_id
         self.target_id = target_id if target_id in self.targets() else next(iter(self.targets()), "")
         self.inputs, self.latest, self.good, self.notice = {}, None, None, ""
         self.running, self.outdated, self._fresh = False, False, True
-        self.automatic = not project.path or project is self._asked
-        problems = project.store.reload()[1]
+        self.automatic = not project.path or (project.path, project.store.base) in self._asked
+        changed = project.store.reload()
         self.chosen.emit()
         self.finished.emit(True)
-        self.tell(problems[0] if problems else "")
+        self.tell(project.problem)
+        if project.manifest in changed:
+            self.reload_experiment()
 
     def choose_id(self, case_id: str) -> None:
         project = self._experiments.get(case_id.partition(":")[0], self.shipped)
@@ -218,8 +232,8 @@ class Bench(QObject):
 
     def run(self) -> None:
         target, origin = self.target, self.origin
-        if not target:
-            self.tell(_NO_TARGET)
+        if self.project.mistake or not target:
+            self.tell(self.project.mistake or _NO_TARGET)
             return
         if self.case:
             trial, watch = self.trial(self.case), self.watch()
@@ -231,19 +245,14 @@ class Bench(QObject):
         else:
             return
         self.automatic = self.running = True
-        self._asked = self.project if self.project.path else self._asked
-        self.tell("")
+        self._asked.add((self.project.path, self.project.store.base))
+        self.tell(self.project.problem)
 
     def _finish(self, snapshot: Snapshot) -> None:
         self.latest, self.running = snapshot, False
-        store, fresh = self.project.store, self._fresh
-        edited = (
-            not snapshot.attempt
-            and self.case
-            and [p for p in snapshot.paths if p in store.paths() and store.is_edited(p)]
-        )
-        self.outdated = False
-        if edited:
+        self.outdated, fresh, store = False, self._fresh, self.project.store
+        known = set(store.paths()) if self.case and not snapshot.attempt else set()
+        if edited := [path for path in snapshot.paths if path in known and store.is_edited(path)]:
             self.notice = f"These are the stored values. Press Run to try your saved edits to {', '.join(edited)}."
         if snapshot.has_output:
             self.good, self._fresh = snapshot, False
@@ -280,9 +289,8 @@ class Bench(QObject):
 
         def work() -> tuple[list[Judged], str]:
             stored = origin.run.evidence.get(key) if origin and not good.attempt else None
-            if stored and [each.data for each in stored.frames if each.role == "input"] == [
-                e.data for e in good.inputs
-            ]:
+            inputs = [each.data for each in good.inputs]
+            if stored and [each.data for each in stored.frames if each.role == "input"] == inputs:
                 return [Judged.from_stored(frame) for frame in stored.frames], ""
             if not (target and unedited):
                 return [], f"The report has no values from {target_id} for the same inputs."
@@ -290,6 +298,8 @@ class Bench(QObject):
             attempt = run_trial(target, trial)
             return attempt.frames, attempt.result.reason and f"On {target_id}: {attempt.result.reason}"
 
-        self.background.start(
-            "other", work, lambda found: self.good is good and self.other_finished.emit(target_id, *found)
-        )
+        def done(found: tuple[list[Judged], str]) -> None:
+            if self.good is good:
+                self.other_finished.emit(target_id, *found)
+
+        self.background.start("other", work, done)

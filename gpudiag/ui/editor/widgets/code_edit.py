@@ -33,12 +33,13 @@ _WORDS = BUILT_INS | KEYWORDS | TYPES
 _POPUP_KEYS = (Qt.Key.Key_Tab, Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape)
 
 
-def glsl_document(text: str, parent: QWidget) -> QTextDocument:
+def code_document(text: str, parent: QWidget, is_glsl: bool = True) -> QTextDocument:
     document = QTextDocument(parent)
     document.setDocumentLayout(QPlainTextDocumentLayout(document))
     document.setDefaultFont(theme.mono_font())
     document.setPlainText(text)
-    GlslHighlighter(document)
+    if is_glsl:
+        GlslHighlighter(document)
     return document
 
 

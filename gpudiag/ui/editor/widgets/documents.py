@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from gpudiag.errors import BadInput
 from gpudiag.glsl.edits import EditStore
-from gpudiag.ui.editor.widgets.code_edit import glsl_document, replace_text
+from gpudiag.ui.editor.widgets.code_edit import code_document, replace_text
 
 PAUSE_MS = 350
 _SETTLE_MS = 100  # editors save in several steps
@@ -42,11 +42,13 @@ class Documents(QObject):
                 document.deleteLater()
             self._open = {}
         self.store = store
-        self._refresh()
+        self.reload()
 
     def document(self, path: str) -> QTextDocument:
         if path not in self._open:
-            document = self._open[path] = glsl_document(self.store.text(path), self._owner)
+            document = self._open[path] = code_document(
+                self.store.text(path), self._owner, not path.lower().endswith(".toml")
+            )
             document.contentsChange.connect(partial(self._typed, path))
         return self._open[path]
 
@@ -86,12 +88,13 @@ class Documents(QObject):
         return ""
 
     def reload(self) -> None:
-        changed, problems = self.store.reload()
+        unreadable = self.store.unreadable
+        changed = self.store.reload()
         self._refresh()
-        if changed:
+        if changed := sorted({*changed, *(unreadable.keys() - self.store.unreadable.keys())}):
             self.changed.emit(changed)
-        if problems:
-            self.failed.emit(problems[0])
+        for problem in self.store.unreadable.values():
+            self.failed.emit(problem)
 
     def _refresh(self) -> None:
         """What the user is typing here wins over a change on disk."""

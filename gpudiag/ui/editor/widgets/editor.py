@@ -14,7 +14,7 @@ from gpudiag.ui import theme
 from gpudiag.ui.editor.logs import Problem
 from gpudiag.ui.editor.snapshot import Source
 from gpudiag.ui.editor.widgets.bench import Bench
-from gpudiag.ui.editor.widgets.code_edit import CodeEdit, glsl_document, replace_text
+from gpudiag.ui.editor.widgets.code_edit import CodeEdit, code_document, replace_text
 from gpudiag.ui.editor.widgets.documents import Documents
 from gpudiag.ui.editor.widgets.find_bar import FindBar
 from gpudiag.ui.editor.widgets.highlight import DiffHighlighter
@@ -57,9 +57,9 @@ class Editor(QWidget):
         self.file_box.activated.connect(lambda: self._file_picked(self.file_box.currentData()))
         self.hint = Banner("Editor message")
         self.code, self.assembled = CodeEdit("Shader source"), CodeEdit("Assembled source")
-        self._blank = glsl_document("", self)
+        self._blank = code_document("", self)
         self.assembled.setReadOnly(True)
-        self.assembled.show_document(glsl_document("", self))
+        self.assembled.show_document(code_document("", self))
         self.pass_box = choice("Pass", "The text that the driver's compiler got", 12)
         self.pass_box.activated.connect(self._show_page)
         self.diff = styled(
@@ -123,6 +123,7 @@ class Editor(QWidget):
                 self._watch_bar.forget()
                 self.open_file("")
             self.documents.use(bench.project.store)
+            self._show_file()
         variant = variant_of(self.path)
         if variant and bench.case and (chosen := bench.case.axes.get(variant[0], variant[1])) != variant[1]:
             self._watch_bar.forget()
@@ -130,7 +131,7 @@ class Editor(QWidget):
 
     def _show_run(self, fresh: bool) -> None:
         bench, latest = self._bench, self._bench.latest
-        known = set(bench.project.store.paths()) if bench.case else set()
+        known = set(bench.project.store.paths()) if bench.has_files else set()
         self.problems = latest.problems if latest else ()
         if not latest or latest.sources:
             self._sources = latest.sources if latest else ()
@@ -149,10 +150,13 @@ class Editor(QWidget):
         self._show_file()
 
     def _first_file(self, known: set[str]) -> str:
-        """The one that the compiler or the diagnosis blames, or else that of the first wrong pass."""
+        """One that the user has edited, one that the compiler or the diagnosis blames, or the first wrong pass's."""
         bench, latest = self._bench, self._bench.latest
         cause = bench.origin.cause(bench.case_id) if bench.origin else ""
-        candidates = [problem.path for problem in self.problems if problem.is_error]
+        candidates = [bench.project.manifest] if bench.project.mistake else []
+        blamed = [problem.path for problem in self.problems if problem.is_error]
+        # A half-typed line is often reported in the file that follows it.
+        candidates += [*filter(bench.project.store.is_edited, [*blamed, *self._used]), *blamed]
         candidates += [path for path in self._used if path.startswith(f"snippets/{cause}/")]
         if latest and (step := latest.result.first_wrong_pass or 0) < len(latest.sources):
             candidates += [
@@ -180,7 +184,7 @@ class Editor(QWidget):
 
     def _show_file(self) -> None:
         bench, store, path = self._bench, self.documents.store, self.path
-        paths = [*self._used, *bench.project.files(), *[path] * bool(path)] if bench.case else []
+        paths = [*self._used, *bench.project.files(), *[path] * bool(path)] if bench.has_files else []
         marks = {
             each: " (yours)" if store.original(each) is None else " (edited)" * store.is_edited(each) for each in paths
         }
@@ -215,10 +219,8 @@ class Editor(QWidget):
     def _show_page(self) -> None:
         store, page = self.documents.store, self.tabs.currentIndex()
         if page == CHANGES:
-            texts = (store.original(self.path) or "", self.code.toPlainText())
-            lines = difflib.unified_diff(
-                *(text.splitlines() for text in texts), f"a/{self.path}", f"b/{self.path}", lineterm=""
-            )
+            before, after = (store.original(self.path) or "").splitlines(), self.code.toPlainText().splitlines()
+            lines = difflib.unified_diff(before, after, f"a/{self.path}", f"b/{self.path}", lineterm="")
             self.diff.setPlainText("\n".join(lines))
         elif page == ASSEMBLED:
             titles = {str(at): f"Pass {at + 1}: {source.title}" for at, source in enumerate(self._sources)}
@@ -250,7 +252,7 @@ class Editor(QWidget):
             self.code.setFocus()
 
     def _files_changed(self, paths: list[str]) -> None:
-        if self._bench.project.manifest in paths:
+        if self._bench.project.manifest in paths or self._bench.project.mistake:
             self._bench.reload_experiment()
         else:
             self._bench.changed()

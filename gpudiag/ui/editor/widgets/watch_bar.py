@@ -38,7 +38,8 @@ class WatchBar(QWidget):
         self._step: int | None = None
         self.banner = Banner("Watch")
         self.banner.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        self.evaluation = styled(QSpinBox(minimum=1, keyboardTracking=False), "", "Evaluation")
+        self.evaluation = styled(QSpinBox(minimum=1), "", "Evaluation")
+        self.evaluation.setKeyboardTracking(False)
         self.evaluation.setToolTip("A loop or several calls reach the expression more than once")
         self.evaluation.valueChanged.connect(lambda: self.changed.emit())
         self._choice = group("Evaluation", self.evaluation)

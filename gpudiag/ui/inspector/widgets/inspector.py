@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QBuffer, Qt, Signal
 from PySide6.QtGui import QAction, QGuiApplication, QResizeEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
-    QFileDialog,
     QHBoxLayout,
     QLineEdit,
     QSlider,
@@ -21,9 +20,11 @@ from PySide6.QtWidgets import (
 from gpudiag.errors import BadInput
 from gpudiag.running.judge import Judged
 from gpudiag.running.summary import worst_first
+from gpudiag.saving import save
+from gpudiag.ui.files import ask_where_to_save
 from gpudiag.ui.inspector import colours, export
 from gpudiag.ui.inspector.details import ERROR_BINS, error_counts, texel_rows
-from gpudiag.ui.inspector.lanes import Lanes, lane_names
+from gpudiag.ui.inspector.lanes import Lanes
 from gpudiag.ui.inspector.picture import Picture, as_lanes, as_tensor, shade
 from gpudiag.ui.inspector.widgets import common
 from gpudiag.ui.inspector.widgets.background import Background
@@ -34,7 +35,7 @@ from gpudiag.ui.inspector.widgets.plane_view import PlaneView
 from gpudiag.ui.inspector.widgets.texel_table import TexelTable
 from gpudiag.ui.tasks import in_background
 from gpudiag.ui.widgets import label
-from gpudiag.wording import counted
+from gpudiag.wording import counted, lane_names
 
 _MODES = {"actual": "Actual", "expected": "Expected", "ulps": "ULP error", "verdict": "Verdict"}
 _VERSUS = "versus "
@@ -229,11 +230,8 @@ class Inspector(QWidget):
 
         def draw() -> Picture:
             shading = same or shade(lanes, mode, other)
-            _ = (
-                lanes.owners,
-                lanes.failures_per_lane,
-                other and other.owners,
-            )  # picking needs them, and must not wait for them
+            # Picking needs these cached, and must not wait for them.
+            _ = lanes.owners, lanes.failures_per_lane, other and other.owners
             return as_lanes(shading) if leading is None else as_tensor(shading, leading)
 
         if len(lanes.judged.frame.data) <= _QUICK_BYTES:
@@ -281,12 +279,14 @@ class Inspector(QWidget):
             self._draw()
 
     def _show(self, picture: Picture | None, placeholder: str = "") -> None:
-        before = self.view.picture and self.view.picture.shading.lanes
+        before = self.view.picture.shading.lanes if self.view.picture else None
         self.view.show_picture(picture, placeholder)
-        self.legend.explain(picture and picture.shading)
-        lanes = picture and picture.shading.lanes
-        for part in (*self.menu_actions(), self.frame_box, self.mode_box, self.form_box, self.go_to):
+        self.legend.explain(picture.shading if picture else None)
+        lanes = picture.shading.lanes if picture else None
+        for part in (self.frame_box, self.mode_box, self.form_box, self.go_to):
             part.setEnabled(bool(lanes))
+        for action in self.menu_actions():
+            action.setEnabled(bool(lanes))
         for action in (self.next_failure, self.previous_failure):
             action.setEnabled(bool(lanes and lanes.failures.size))
         if lanes is not before:
@@ -367,19 +367,20 @@ class Inspector(QWidget):
         QGuiApplication.clipboard().setText(self.table.as_text())
 
     def _ask_export(self, suffix: str) -> None:
-        name, _ = QFileDialog.getSaveFileName(self, "Export", f"tensor{suffix}", f"{suffix[1:].upper()} (*{suffix})")
-        if name:
-            self.export(Path(name), suffix)
+        if path := ask_where_to_save(self, "Export", "tensor", suffix[1:].upper(), suffix):
+            self.export(path, suffix)
 
     def export(self, path: Path, suffix: str) -> None:
+        if not self.lanes:
+            return
         if suffix == ".png":
-            area = self.view.geometry().united(self.legend.geometry())
-            saved = self.grab(area).save(str(path), "PNG")
-            self.banner.say(f"Saved {path}" if saved else f"{path} could not be written.", "link" if saved else "bad")
-        elif self.lanes:
+            png = QBuffer()
+            self.grab(self.view.geometry().united(self.legend.geometry())).save(png, "PNG")
+            write = partial(save, path, bytes(png.data().data()))
+        else:
             write = partial(export.write_npy if suffix == ".npy" else export.write_csv, self.lanes, path)
-            self.banner.say(f"Writing {path}…")
-            in_background(self, write, lambda _: self.banner.say(f"Saved {path}"), self.background.failed.emit)
+        self.banner.say(f"Writing {path}…")
+        in_background(self, write, lambda _: self.banner.say(f"Saved {path}"), self.background.failed.emit)
 
 
 def _frame_text(judged: Judged) -> str:
