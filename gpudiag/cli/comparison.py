@@ -59,11 +59,12 @@ def print_fleet(fleet: Fleet, in_full: bool) -> None:
         for member in group.members:
             files.setdefault(member.file, []).append(member.target)
         own = [finding for finding in group.findings if finding not in fleet.common]
-        nothing = (
-            "nothing was tested" if group.verdict == "skipped" else "only those of all" if fleet.common else "none"
-        )
+        nothing = "only those of all" if group.findings else "none"
+        if group.verdict == "skipped" and not group.incomplete:
+            nothing = "nothing was tested"
+        state = f"{group.verdict}, incomplete (the run ended early)" if group.incomplete else group.verdict
         say()
-        say(f"Group {number}: {group.verdict}, in {counted(len(files), 'report')}", VERDICT_STYLES[group.verdict])
+        say(f"Group {number}: {state}, in {counted(len(files), 'report')}", VERDICT_STYLES[group.verdict])
         _section("Findings", own or [nothing], in_full)
         _section("GPU and driver", [f"{count:,} x {stack}" for stack, count in group.stacks.items()], in_full)
         _section("Reports", [f"{file} ({', '.join(targets)})" for file, targets in files.items()], in_full)

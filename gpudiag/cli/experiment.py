@@ -21,6 +21,8 @@ from gpudiag.experiments.write import write_template
 def run_command(path: Path, new: bool, **values: Any) -> None:
     """Run an experiment (a folder or .zip): a maintainer's own shaders and data."""
     options = Options(**values)
+    if path.resolve() in (output.resolve() for output in (options.report, options.junit) if output):
+        raise BadInput(f"{path} is the experiment itself. Choose another file to write to.")
     experiment = load_experiment(write_template(path) if new else path)
     chosen = [case for pattern in options.only for case in _matches(experiment, pattern.strip())]
     check_and_exit(list(dict.fromkeys(chosen)) or experiment.cases, experiment.library, options)

@@ -7,12 +7,11 @@ from msgspec import Struct
 
 from gpudiag.numerics import Array
 from gpudiag.report.environment import limit_facts, run_facts, target_facts
-from gpudiag.report.heatmap import lane_name
 from gpudiag.results import CaseResult, Evidence, Frame, TargetReport
 from gpudiag.running.judge import Judged
 from gpudiag.running.summary import bits_text, number_text
 from gpudiag.session import Run
-from gpudiag.wording import counted, listed
+from gpudiag.wording import counted, lane_names, listed
 
 
 class Difference(Struct, frozen=True):
@@ -28,6 +27,7 @@ class LaneDifference(Struct, frozen=True):
     compared: int
     differing: int
     by_lane: tuple[int, ...]  # of those that differ
+    lane_names: tuple[str, ...]
     example: str
 
 
@@ -36,7 +36,7 @@ class TargetComparison(Struct, frozen=True):
     second: str
     environment: list[Difference]
     findings: list[Difference]  # by title
-    verdicts: list[Difference]  # by case id, for cases that both reports have
+    verdicts: list[Difference]  # by case id, for cases that both runs reached
     profile: list[Difference]
     lanes: list[LaneDifference]
     other_bits: list[str]  # cases with the same verdict and other output bits
@@ -62,7 +62,7 @@ def compare_runs(first: Run, second: Run) -> Comparison:
 
 
 def lane_text(lanes: LaneDifference) -> str:
-    names = [lane_name(lane, len(lanes.by_lane)) for lane, count in enumerate(lanes.by_lane) if count]
+    names = [name for name, count in zip(lanes.lane_names, lanes.by_lane, strict=True) if count]
     where = f", in {'lane' if len(names) == 1 else 'lanes'} {listed(names)}" if len(lanes.by_lane) > 1 else ""
     return f"{lanes.differing:,} of {counted(lanes.compared, 'value')}{where}; {lanes.example}"
 
@@ -86,13 +86,15 @@ def _differences(first: Mapping[str, str], second: Mapping[str, str]) -> list[Di
 
 
 def _compare_targets(first: Run, second: Run, a: TargetReport, b: TargetReport) -> TargetComparison:
-    theirs = {case.id: case for case in b.cases}
-    shared = [(case, theirs[case.id]) for case in a.cases if case.id in theirs]
+    theirs = {case.id: case for case in b.cases if not case.unreached}
+    shared = [(case, theirs[case.id]) for case in a.cases if case.id in theirs and not case.unreached]
     changed = [(x, y) for x, y in shared if x.hash and y.hash and (x.hash, x.verdict) != (y.hash, y.verdict)]
     if first.report.seed != second.report.seed:
         changed = [(x, y) for x, y in changed if x.verdict != y.verdict]
     lanes = (_lanes(x, y, first.evidence.get((a.id, x.id)), second.evidence.get((b.id, y.id))) for x, y in changed)
     environment = _differences(target_facts(a) | limit_facts(a), target_facts(b) | limit_facts(b))
+    if any(unreached := [sum(case.unreached for case in each.cases) for each in (a, b)]):
+        environment.insert(0, Difference("Cases not reached, as the run ended early", *(f"{n:,}" for n in unreached)))
     if set(a.info.extensions) != set(b.info.extensions):
         own = (sorted(set(x.info.extensions) - set(y.info.extensions)) for x, y in ((a, b), (b, a)))
         environment.append(Difference("Extensions that the other lacks", *(listed(each, most=6) for each in own)))
@@ -100,7 +102,7 @@ def _compare_targets(first: Run, second: Run, a: TargetReport, b: TargetReport) 
         a.id,
         b.id,
         environment,
-        _differences(_findings(a), _findings(b)),
+        _differences(_findings(a, b), _findings(b, a)),
         [Difference(x.id, x.verdict, y.verdict) for x, y in shared if x.verdict != y.verdict],
         [each for each in _differences(a.profile, b.profile) if each.first and each.second],
         [each for each in lanes if each and each.differing],
@@ -109,11 +111,15 @@ def _compare_targets(first: Run, second: Run, a: TargetReport, b: TargetReport) 
     )
 
 
-def _findings(target: TargetReport) -> dict[str, str]:
+def _findings(target: TargetReport, other: TargetReport) -> dict[str, str]:
+    """A finding of the other's must not read as cured where none of its cases ran."""
     verdicts: dict[str, set[str]] = {}
     for finding in target.findings:
         verdicts.setdefault(finding.title, set()).add(finding.verdict)
-    return {title: listed(sorted(each)) for title, each in verdicts.items()}
+    ran = {case.id for case in target.cases if case.verdict != "skipped"}
+    tested = {finding.title for finding in other.findings if not ran.isdisjoint(finding.cases)}
+    untested = {finding.title: "not tested" for finding in other.findings if finding.title not in tested}
+    return untested | {title: listed(sorted(each)) for title, each in verdicts.items()}
 
 
 def _lanes(x: CaseResult, y: CaseResult, first: Evidence | None, second: Evidence | None) -> LaneDifference | None:
@@ -163,4 +169,6 @@ def _value(frame: Frame, value: Array) -> str:
 def _counted_by_lane(case: str, frame: Frame, compared: int, places: Array, example: str) -> LaneDifference:
     lanes = frame.layout.grid.lanes
     by_lane = np.bincount(frame.layout.positions().ravel()[places] % lanes, minlength=lanes)
-    return LaneDifference(case, compared, len(places), tuple(map(int, by_lane)), example)
+    return LaneDifference(
+        case, compared, len(places), tuple(map(int, by_lane)), tuple(lane_names(frame.layout)), example
+    )

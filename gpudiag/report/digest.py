@@ -24,6 +24,7 @@ class TargetDigest(Struct, frozen=True):
     info: StackDigest
     findings: tuple[FindingDigest, ...]
     tested: int | None = None  # cases that ran
+    unreached: int = 0
 
 
 class Digest(Struct, frozen=True):
@@ -33,6 +34,12 @@ class Digest(Struct, frozen=True):
 
 def digest_of(report: Report) -> Digest:
     digest = msgspec.convert(report, Digest, from_attributes=True)
-    counts = (sum(case.verdict != "skipped" for case in target.cases) for target in report.targets)
-    targets = (msgspec.structs.replace(each, tested=count) for each, count in zip(digest.targets, counts, strict=True))
+    targets = (
+        msgspec.structs.replace(
+            each,
+            tested=sum(case.verdict != "skipped" for case in target.cases),
+            unreached=sum(case.unreached for case in target.cases),
+        )
+        for each, target in zip(digest.targets, report.targets, strict=True)
+    )
     return Digest(digest.format, tuple(targets))

@@ -1,8 +1,9 @@
 """Many reports, as a support team has them: which machines have the same findings, and on which GPU and driver."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -12,6 +13,14 @@ from gpudiag.report.reading import REPORT, read_digest
 from gpudiag.results import WORST_FIRST, Verdict, worst
 
 _Named = tuple[Verdict, str]  # a finding's verdict and title
+
+
+class _Kind(NamedTuple):
+    """What the members of a group share."""
+
+    findings: frozenset[_Named]
+    ran: bool
+    incomplete: bool
 
 
 class Member(Struct, frozen=True):
@@ -28,6 +37,7 @@ class Group(Struct, frozen=True):
     findings: list[str]  # "verdict: title", the worst first, and the rarest first among those
     stacks: dict[str, int]  # "GPU, driver": how many members have it
     members: list[Member]
+    incomplete: bool  # their runs ended early, so they may have more findings
 
 
 class Spread(Struct, frozen=True):
@@ -41,7 +51,7 @@ class Fleet(Struct, frozen=True):
     reports: int
     groups: list[Group]
     findings: list[Spread]
-    common: list[str]  # findings that every group has
+    common: list[str]  # findings that every complete group has
     unreadable: dict[str, str]  # file: why
 
 
@@ -68,7 +78,7 @@ def _reports_in(path: Path) -> Iterator[Path]:
 def group_reports(paths: Iterable[Path]) -> Fleet:
     """A report that cannot be read is listed, and does not stop the rest."""
     files, unreadable = report_files(paths), {}
-    alike: dict[tuple[bool, frozenset[_Named]], list[Member]] = {}
+    alike: dict[_Kind, list[Member]] = {}
     for file in files:
         try:
             targets = read_digest(file).targets
@@ -79,27 +89,36 @@ def group_reports(paths: Iterable[Path]) -> Fleet:
             unreadable[str(file)] = f"{file} tested no target."
         for target in targets:
             member = Member(str(file), target.id, target.renderer, target.info.driver)
-            alike.setdefault((target.tested != 0, _named(target)), []).append(member)
-    tested = {found: members for (ran, found), members in alike.items() if ran}
-    having: dict[_Named, Counter[str]] = {}
-    for found, members in tested.items():
-        for finding in found:
-            having.setdefault(finding, Counter()).update(map(_stack, members))
-    order = sorted(having, key=lambda each: (WORST_FIRST.index(each[0]), having[each].total(), each[1]))
-    totals = Counter(_stack(member) for members in tested.values() for member in members)
-    groups = [
-        _group(ran, [each for each in order if each in found], members) for (ran, found), members in alike.items()
-    ]
+            alike.setdefault(_Kind(_named(target), target.tested != 0, target.unreached > 0), []).append(member)
+    order = _worst_and_rarest_first(alike)
+    groups = [_group(kind, order, members) for kind, members in alike.items()]
+    complete = [kind.findings for kind in alike if kind.ran and not kind.incomplete]
     return Fleet(
         len(files) - len(unreadable),
         sorted(groups, key=lambda group: (WORST_FIRST.index(group.verdict), -len(group.members))),
-        [
-            Spread(_label(each), {stack: (count, totals[stack]) for stack, count in having[each].most_common()})
-            for each in order
-        ],
-        [_label(each) for each in order if len(tested) > 1 and all(each in found for found in tested)],
+        [_spread(finding, alike) for finding in order],
+        [_label(each) for each in order if len(complete) > 1 and all(each in found for found in complete)],
         unreadable,
     )
+
+
+def _worst_and_rarest_first(alike: Mapping[_Kind, list[Member]]) -> list[_Named]:
+    counts: Counter[_Named] = Counter()
+    for kind, members in alike.items():
+        counts.update(dict.fromkeys(kind.findings, len(members)))
+    return sorted(counts, key=lambda each: (WORST_FIRST.index(each[0]), counts[each], each[1]))
+
+
+def _spread(finding: _Named, alike: Mapping[_Kind, list[Member]]) -> Spread:
+    """A run that ended early without the finding is no evidence that its stack lacks it."""
+    having: Counter[str] = Counter()
+    lacking: Counter[str] = Counter()
+    for kind, members in alike.items():
+        if finding in kind.findings:
+            having.update(map(_stack, members))
+        elif kind.ran and not kind.incomplete:
+            lacking.update(map(_stack, members))
+    return Spread(_label(finding), {stack: (count, count + lacking[stack]) for stack, count in having.most_common()})
 
 
 def _named(target: TargetDigest) -> frozenset[_Named]:
@@ -115,6 +134,9 @@ def _stack(member: Member) -> str:
     return f"{member.renderer}, {member.driver}"
 
 
-def _group(ran: bool, findings: list[_Named], members: list[Member]) -> Group:
-    verdict = worst(["pass", *(verdict for verdict, _ in findings)]) if ran else "skipped"
-    return Group(verdict, list(map(_label, findings)), dict(Counter(map(_stack, members)).most_common()), members)
+def _group(kind: _Kind, order: list[_Named], members: list[Member]) -> Group:
+    findings = [each for each in order if each in kind.findings]
+    without_findings: Verdict = "pass" if kind.ran and not kind.incomplete else "skipped"
+    verdict = worst([without_findings, *(verdict for verdict, _ in findings)])
+    stacks = dict(Counter(map(_stack, members)).most_common())
+    return Group(verdict, list(map(_label, findings)), stacks, members, kind.incomplete)

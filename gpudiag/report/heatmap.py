@@ -9,9 +9,10 @@ import numpy as np
 
 from gpudiag.numerics import Array
 from gpudiag.running.judge import Judged
+from gpudiag.wording import lane_names
 
-# Padding, then each grade. The page's legend uses the same colours.
-COLOURS = {"padding": "#d9dce1", "pass": "#7cc49a", "quirk": "#f2b632", "fault": "#c62f3e"}
+# Padding, then each grade. The inspector and the page's legend use them too. None is green, for colour-blind readers.
+COLOURS = {"padding": "#e2e2e2", "pass": "#a9cdeb", "quirk": "#f5d45c", "fault": "#c9491d"}
 _MOST_PIXELS = 128  # a side; a larger texture is shown by the worst of each block
 _SHOWN_PIXELS = 136
 
@@ -26,21 +27,17 @@ class LaneMap:
     height: int
 
 
-def lane_name(lane: int, lanes: int) -> str:
-    return "RGBA"[lane] if lanes <= 4 else str(lane)
-
-
 def lane_maps(judged: Judged) -> list[LaneMap]:
     planes = np.moveaxis(judged.frame.layout.scatter(judged.grades + 1, 0), -1, 0)
     maps = []
-    for lane, plane in enumerate(planes):
+    for name, plane in zip(lane_names(judged.frame.layout), planes, strict=True):
         small = plane
         for axis, side in enumerate(plane.shape):
             small = np.maximum.reduceat(small, np.arange(0, side, -(-side // _MOST_PIXELS)), axis)
         zoom = min(24, _SHOWN_PIXELS // max(small.shape))
         height, width = (max(12, side * zoom) for side in small.shape)
         wrong, values = int(np.count_nonzero(plane > 1)), int(np.count_nonzero(plane))
-        maps.append(LaneMap(lane_name(lane, len(planes)), wrong, values, _png_url(small), width, height))
+        maps.append(LaneMap(name, wrong, values, _png_url(small), width, height))
     return maps
 
 

@@ -75,11 +75,12 @@ def read_digest(path: Path) -> Digest:
 
 
 def _is_json(path: Path) -> bool:
-    """By its first letter, whatever its name and encoding."""
+    """By its name or, since redirected output may have any name, by its first letter."""
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:
-                return file.read(256).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{")
+                first_letter = file.read(256).decode("utf-8-sig", "replace").lstrip()[:1]
+            return path.suffix.lower() == ".json" or first_letter == "{"
     return False
 
 

@@ -1,5 +1,6 @@
 """Reproducers for a vendor's bug tracker: one file that checks itself and needs no gpudiag."""
 
+from difflib import get_close_matches
 from typing import Literal
 
 from msgspec.structs import replace
@@ -23,7 +24,7 @@ _OWN_APIS: dict[Kind, tuple[Api, ...]] = {"html": ("webgl", "gles"), "piglit": (
 
 def reproducer(run: Run, case_id: str, kind: Kind, target_id: str | None = None) -> str:
     """`case_id` may also be a finding's `minimal.evidence`. Raises BadInput, which says why there can be none."""
-    target, name = _choose(run, case_id.strip(), kind, target_id)
+    target, name = _choose(run, _in_order(case_id.strip()), kind, target_id)
     stored = run.evidence[target.id, name]
     finding = next((each for each in target.findings if name in _names(each)), None)
     try:
@@ -45,6 +46,12 @@ def reproducer(run: Run, case_id: str, kind: Kind, target_id: str | None = None)
     except Unsupported as reason:
         other = "piglit" if kind == "html" else "html"
         raise BadInput(f"{name} cannot become {_NAMES[kind]}. {reason} The other kind, {other}, may do.") from None
+
+
+def _in_order(case_id: str) -> str:
+    """Axes may be typed in any order, as for `check --only`."""
+    name, colon, choices = case_id.partition(":")
+    return name + colon + ",".join(sorted(choices.split(","), key=lambda choice: choice.partition("=")[0]))
 
 
 def _names(finding: Finding) -> tuple[str, ...]:
@@ -84,7 +91,9 @@ def _choose(run: Run, case_id: str, kind: Kind, target_id: str | None) -> tuple[
             f"The report holds no job for {case_id}, whose verdict is {wording.listed(verdicts)}. "
             "Jobs are kept in the .zip that --report writes, for the cases that went wrong."
         )
-    raise BadInput(f"The report has no case {case_id!r}. 'gpudiag show' names the first case of each finding.")
+    near = get_close_matches(case_id, {name for _, name in run.evidence}, 1)
+    hint = f"The nearest with a job is {near[0]}" if near else "'gpudiag show' names the first case of each finding."
+    raise BadInput(f"The report has no case {case_id!r}. {hint}")
 
 
 def _destination(kind: Kind, source: TargetInfo) -> TargetInfo:

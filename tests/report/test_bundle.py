@@ -189,11 +189,18 @@ def test_it_opens_unzipped_and_zipped_again_inside_a_folder(bad_run, bad_zip, tm
         assert dict(read_bundle(path).evidence) == dict(bad_run.evidence)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_redirected_json_opens(bad_zip, tmp_path, encoding):
     path = tmp_path / "output.txt"
     path.write_text(f"\r\n{members(bad_zip)['report.json'].decode()}\r\n", encoding)
     assert read_bundle(path).report == read_bundle(bad_zip).report
+
+
+def test_json_in_utf_16_is_named(bad_zip, tmp_path):
+    path = tmp_path / "output.json"
+    path.write_text(members(bad_zip)["report.json"].decode(), "utf-16")
+    with pytest.raises(BadInput, match="Save it as UTF-8"):
+        read_bundle(path)
 
 
 def test_a_failed_write_leaves_the_old_file(bad_run, tmp_path, monkeypatch):

@@ -13,6 +13,7 @@ import pytest
 
 from gpudiag.checks.catalog import select
 from gpudiag.cli import check
+from gpudiag.experiments.write import write_template
 from gpudiag.glsl import edits
 from gpudiag.glsl.library import SHIPPED
 from gpudiag.report import journal
@@ -133,3 +134,17 @@ def test_show_replay_compare_and_repro(gpudiag, good_zip, bad_zip, tmp_path):
     assert "[require]" in (tmp_path / "a.shader_test").read_text()
     assert "whose verdict is pass" in gpudiag("repro", bad_zip, CURED, "--as", "html", "-o", tmp_path / "a").stderr
     assert "the report itself" in gpudiag("repro", bad_zip, MASKED, "--as", "html", "-o", bad_zip).stderr
+
+
+def test_repro_takes_axes_in_any_order_and_answers_a_typo_with_the_nearest_case(gpudiag, bad_zip, tmp_path):
+    (name, _, choices), options = MASKED.partition(":"), ("--as", "piglit", "-o", tmp_path / "a.shader_test")
+    assert gpudiag("repro", bad_zip, f"{name}:{','.join(choices.split(',')[::-1])}", *options).exit_code == 0
+    refused = gpudiag("repro", bad_zip, MASKED.replace("minimum", "minimun"), *options)
+    assert refused.exit_code == 2 and refused.stderr.split()[-1] == MASKED
+
+
+def test_a_report_is_not_written_over_the_experiment_that_it_runs(gpudiag, tmp_path):
+    archive = Path(shutil.make_archive(str(tmp_path / "mask"), "zip", write_template(tmp_path / "mask")))
+    before = archive.read_bytes()
+    assert "the experiment itself" in gpudiag("run", archive, "--report", archive).stderr
+    assert archive.read_bytes() == before

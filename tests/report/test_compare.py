@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from gpudiag.report.bundle import write_bundle
 from gpudiag.report.compare import Difference, compare_runs
 from gpudiag.report.fleet import group_reports
+from gpudiag.results import CaseResult
 from gpudiag.session import Run
 from tests.faults import FaultyTarget
 from tests.report.runs import FAULTS, MASKED, MISSED_NAN, run_on
@@ -61,3 +62,20 @@ def test_a_folder_is_grouped_by_findings_with_the_driver_of_each(good_run, bad_r
     assert list(fleet.unreadable) == [str(tmp_path / "cut.zip")]
     assert "5 reports in 3 groups" in gpudiag("compare", tmp_path).output
     assert json.loads(gpudiag("compare", tmp_path, "--json").output)["reports"] == 5
+
+
+def test_a_cancelled_run_is_no_evidence_of_a_cure(good_run, bad_run, tmp_path, gpudiag):
+    cases = [
+        CaseResult(case.id, "skipped", 0, "The run was cancelled.", unreached=True) if case.id in FAULTS else case
+        for case in good_run.report.targets[0].cases
+    ]
+    bad, cancelled = on_driver(bad_run, "1"), on_driver(good_run, "1", cases=cases, findings=[])
+    (target,) = compare_runs(bad, cancelled).targets
+    assert {each.second for each in target.findings if each.first == "fault"} == {"not tested"}
+    assert not target.verdicts and target.environment[0].second == str(len(FAULTS))
+    write_bundle(bad, tmp_path / "bad.zip")
+    write_bundle(cancelled, tmp_path / "cancelled.zip")
+    fleet = group_reports([tmp_path])
+    assert [(group.verdict, group.incomplete) for group in fleet.groups] == [("fault", False), ("skipped", True)]
+    assert list(fleet.findings[0].stacks.values()) == [(1, 1)]
+    assert "incomplete" in gpudiag("compare", tmp_path).output

@@ -194,5 +194,5 @@ def _group_node(number: int, group: Group, common: Sequence[str]) -> Node:
         *_section("Reports", members, 5),
     ]
     findings = counted(len(group.findings), "finding") if group.findings else "no findings"
-    name = f"Group {number}: {counted(len(members), 'target')}, {findings}"
+    name = f"Group {number}: {counted(len(members), 'target')}, {findings}{', incomplete' * group.incomplete}"
     return Node([name], group.verdict, lambda: sections, expanded=number <= 8, strong=True)
