@@ -12,6 +12,7 @@ from gpudiag.experiments.write import write_experiment, write_template
 from gpudiag.running.trial import run_trial
 from gpudiag.session import Run
 from gpudiag.targets.target import Target
+from gpudiag.ui.controls import button, command
 from gpudiag.ui.editor.snapshot import Snapshot
 from gpudiag.ui.editor.widgets.bench import Bench
 from gpudiag.ui.editor.widgets.case_bar import CaseBar
@@ -19,7 +20,6 @@ from gpudiag.ui.editor.widgets.editor import Editor
 from gpudiag.ui.editor.widgets.watch_bar import WatchBar
 from gpudiag.ui.files import ask_for_file
 from gpudiag.ui.gl_view import GlView
-from gpudiag.ui.inspector.widgets.common import button, command
 from gpudiag.ui.inspector.widgets.inspector import Inspector
 from gpudiag.ui.widgets import column, splitter
 

@@ -19,11 +19,11 @@ from gpudiag.running.judge import Judged
 from gpudiag.running.trial import Trial, run_trial
 from gpudiag.session import Run
 from gpudiag.targets.target import Target
+from gpudiag.ui.background import Background
 from gpudiag.ui.editor.origin import Origin, Stored
 from gpudiag.ui.editor.project import Project, experiment_project, shipped_project
 from gpudiag.ui.editor.snapshot import Snapshot, run_live
 from gpudiag.ui.editor.watch import Watch
-from gpudiag.ui.inspector.widgets.background import Background
 
 _Read = TypeVar("_Read")
 _NO_TARGET = "No GPU target is open on this machine, so nothing can be run."

@@ -7,9 +7,10 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QComboBox, QCompleter, QLabel, QSizePolicy, QWidget
 
 from gpudiag.checks.check import Check
+from gpudiag.ui.controls import Banner, choice, group, refill
 from gpudiag.ui.editor.project import Project
 from gpudiag.ui.editor.widgets.bench import Bench
-from gpudiag.ui.inspector.widgets.common import Banner, Flow, choice, group, refill
+from gpudiag.ui.flow import Flow
 from gpudiag.ui.widgets import VerdictBadge, column, label, row, tooltip
 from gpudiag.wording import MEANINGS
 

@@ -19,10 +19,10 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QCompleter, QPlainTextDocumentLayout, QPlainTextEdit, QTextEdit, QToolTip, QWidget
 
 from gpudiag.ui import theme
+from gpudiag.ui.controls import tone
 from gpudiag.ui.editor.logs import Problem
 from gpudiag.ui.editor.vocabulary import BUILT_INS, KEYWORDS, TYPES
 from gpudiag.ui.editor.widgets.highlight import GlslHighlighter
-from gpudiag.ui.inspector.widgets.common import tone
 from gpudiag.ui.widgets import styled, tooltip
 
 _INDENT = "    "

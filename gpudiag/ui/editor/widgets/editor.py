@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QInputDialog, QListWidget, QMessageBox, QPlainText
 
 from gpudiag.glsl.edits import variant_of
 from gpudiag.ui import theme
+from gpudiag.ui.controls import Banner, button, choice, command, group, menu_button, refill
 from gpudiag.ui.editor.logs import Problem
 from gpudiag.ui.editor.snapshot import Source
 from gpudiag.ui.editor.widgets.bench import Bench
@@ -21,7 +22,6 @@ from gpudiag.ui.editor.widgets.highlight import DiffHighlighter
 from gpudiag.ui.editor.widgets.impact_page import ImpactPage
 from gpudiag.ui.editor.widgets.inputs import InputsPage
 from gpudiag.ui.editor.widgets.watch_bar import WatchBar, expression_at
-from gpudiag.ui.inspector.widgets.common import Banner, button, choice, command, group, menu_button, refill
 from gpudiag.ui.widgets import column, frame, styled, tooltip
 
 SOURCE, CHANGES, ASSEMBLED, INPUTS, IMPACT = range(5)

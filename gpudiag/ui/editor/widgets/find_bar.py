@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextCursor, QTextDocument
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
-from gpudiag.ui.inspector.widgets.common import button, command, group
+from gpudiag.ui.controls import button, command, group
 from gpudiag.ui.widgets import column, label, styled
 
 _EXACT = QTextDocument.FindFlag.FindCaseSensitively

@@ -5,8 +5,8 @@ import re
 from PySide6.QtGui import QColor, QSyntaxHighlighter, QTextCharFormat, QTextDocument
 
 from gpudiag.ui import theme
+from gpudiag.ui.controls import tone
 from gpudiag.ui.editor.vocabulary import BUILT_INS, KEYWORDS, TYPES
-from gpudiag.ui.inspector.widgets.common import tone
 
 _TOKEN = re.compile(
     r"(?P<comment>//.*|/\*.*?\*/)|(?P<unclosed>/\*.*)|(?P<directive>^\s*#\s*\w+|\$\{?\w+\}?)|(?P<text>\"[^\"]*\")"

@@ -13,9 +13,9 @@ from gpudiag.glsl.library import Library
 from gpudiag.running.trial import Trial
 from gpudiag.targets.target import Target
 from gpudiag.ui import theme
+from gpudiag.ui.background import Background
+from gpudiag.ui.controls import button, command, group
 from gpudiag.ui.editor.impact import EFFECTS, Change, measure, users
-from gpudiag.ui.inspector.widgets.background import Background
-from gpudiag.ui.inspector.widgets.common import button, command, group
 from gpudiag.ui.tasks import on_window_thread
 from gpudiag.ui.widgets import column, label, progress_bar, styled, tooltip
 from gpudiag.wording import counted

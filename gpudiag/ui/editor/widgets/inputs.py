@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QLineEdit, QTableView, QWidget
 from gpudiag.errors import BadInput
 from gpudiag.results import Frame
 from gpudiag.running.summary import bits_text, number_text
+from gpudiag.ui.controls import Banner, button, choice, command, group, refill, small_mono_font
 from gpudiag.ui.editor.values import parse_value
-from gpudiag.ui.inspector.widgets.common import Banner, button, choice, command, group, refill, small_mono_font
 from gpudiag.ui.widgets import column, styled
 
 _Index = QModelIndex | QPersistentModelIndex

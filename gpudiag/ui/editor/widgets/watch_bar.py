@@ -6,9 +6,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QSizePolicy, QSpinBox, QWidget
 
+from gpudiag.ui.controls import Banner, button, command, group
 from gpudiag.ui.editor.snapshot import Snapshot
 from gpudiag.ui.editor.watch import Watch
-from gpudiag.ui.inspector.widgets.common import Banner, button, command, group
 from gpudiag.ui.widgets import row, styled
 from gpudiag.wording import counted
 

@@ -7,8 +7,8 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from gpudiag.ui.controls import tone
 from gpudiag.ui.inspector import colours
-from gpudiag.ui.inspector.widgets.common import tone
 
 
 def _brief(count: int) -> str:

@@ -21,15 +21,15 @@ from gpudiag.errors import BadInput
 from gpudiag.running.judge import Judged
 from gpudiag.running.summary import worst_first
 from gpudiag.saving import save
+from gpudiag.ui.background import Background
+from gpudiag.ui.controls import Banner, button, choice, command, group, menu_button, refill
 from gpudiag.ui.files import ask_where_to_save
+from gpudiag.ui.flow import Flow
 from gpudiag.ui.inspector import colours, export
 from gpudiag.ui.inspector.details import ERROR_BINS, error_counts, texel_rows
 from gpudiag.ui.inspector.lanes import Lanes
 from gpudiag.ui.inspector.picture import Picture, as_lanes, as_tensor, shade
-from gpudiag.ui.inspector.widgets import common
-from gpudiag.ui.inspector.widgets.background import Background
 from gpudiag.ui.inspector.widgets.bars import Bars
-from gpudiag.ui.inspector.widgets.common import Banner, Flow, button, choice, command, group, refill
 from gpudiag.ui.inspector.widgets.legend import Legend
 from gpudiag.ui.inspector.widgets.plane_view import PlaneView
 from gpudiag.ui.inspector.widgets.texel_table import TexelTable
@@ -120,7 +120,7 @@ class Inspector(QWidget):
     def _lay_out(self) -> None:
         tools = Flow(gap=10)
         tools.addWidget(group(self.frame_box, self.mode_box, self.form_box))
-        export_button = common.menu_button("Export", [self.copy, *self._exports])
+        export_button = menu_button("Export", [self.copy, *self._exports])
         tools.addWidget(group(button(self._fit), button(self._values, "Values"), export_button))
         tools.addWidget(self.kind)
         self._axes = QWidget()

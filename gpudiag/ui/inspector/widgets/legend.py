@@ -4,10 +4,11 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPolygonF
 from PySide6.QtWidgets import QWidget
 
+from gpudiag.ui.controls import tone
+from gpudiag.ui.flow import Flow
 from gpudiag.ui.inspector import colours
 from gpudiag.ui.inspector.details import short_text
 from gpudiag.ui.inspector.picture import Shading
-from gpudiag.ui.inspector.widgets.common import Flow, tone
 
 _SWATCH, _RAMP, _SPACE = 12, 56, 4
 

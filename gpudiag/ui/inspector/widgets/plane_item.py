@@ -7,10 +7,10 @@ import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPen, QPolygonF, QTransform
 
+from gpudiag.ui.controls import tone
 from gpudiag.ui.inspector import colours
 from gpudiag.ui.inspector.details import short_text
 from gpudiag.ui.inspector.picture import Plane, Shading
-from gpudiag.ui.inspector.widgets.common import tone
 
 _LEAST_FOR_LINES = 9  # pixels a cell
 _LEAST_CHARACTERS = 3

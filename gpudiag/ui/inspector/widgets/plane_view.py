@@ -6,8 +6,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QFont, QKeyEvent, QMouseEvent, QPainter, QResizeEvent
 
+from gpudiag.ui.controls import small_mono_font, tone
 from gpudiag.ui.inspector.picture import Picture
-from gpudiag.ui.inspector.widgets.common import small_mono_font, tone
 from gpudiag.ui.inspector.widgets.plane_item import PlaneItem
 
 _STALE = "Stale: the last run that gave an output"

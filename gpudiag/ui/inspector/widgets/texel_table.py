@@ -5,7 +5,7 @@ from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableWidget, QTableWidgetItem
 
 from gpudiag.ui import theme
-from gpudiag.ui.inspector.widgets.common import small_mono_font, tone
+from gpudiag.ui.controls import small_mono_font, tone
 
 _TIPS = {
     "Coordinate": "The element of the tensor that this lane holds",
