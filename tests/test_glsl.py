@@ -7,7 +7,8 @@ from gpudiag.errors import Unsupported
 from gpudiag.glsl.assemble import assemble
 from gpudiag.glsl.interface import Port, read_interface
 from gpudiag.glsl.library import SHIPPED, shipped_files
-from gpudiag.glsl.preprocess import MOST_SHADER_BYTES, Expansion, ShaderError
+from gpudiag.glsl.preprocess import MOST_SHADER_BYTES, Expansion, Line, ShaderError
+from gpudiag.glsl.prune import without_unused_functions
 from gpudiag.running.trial import Trial
 from gpudiag.targets.gl_info import gl_dialect
 from gpudiag.targets.vulkan_dialect import vulkan_dialect
@@ -168,3 +169,9 @@ def test_the_interface_is_read_from_the_declarations():
         Port("parameters", "block", 2),
     )
     assert interface[1:] == ((("size", "ivec2"), ("scale", "float")), True, "position")
+
+
+def test_a_function_that_shares_its_line_with_an_unused_one_is_kept():
+    texts = ["float spare() { return 0.0; } float used() { return 1.0; }", "void main() { used(); }"]
+    lines = [Line(text, "edited.glsl", number) for number, text in enumerate(texts, 1)]
+    assert without_unused_functions(lines) == lines

@@ -1,5 +1,6 @@
 """Verdicts from what a target gives back, shared programs, and the evidence that is kept."""
 
+import dataclasses
 import re
 import threading
 
@@ -8,6 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 from gpudiag.checks.catalog import find_case, select
+from gpudiag.checks.probe import probe
 from gpudiag.glsl.library import SHIPPED, shipped_files
 from gpudiag.numerics.bounds import FAULT
 from gpudiag.running.judge import Judged
@@ -168,3 +170,13 @@ def test_a_crash_keeps_its_job_and_inputs(gl):
     evidence = run_trial(FaultyTarget(gl, damage=ending_as("crashed", message="why")), Trial(find_case(EXP))).evidence()
     assert [frame.role for frame in evidence.frames] == ["input"] and evidence.logs == ("why",)
     assert gl.run(evidence.job, 60).status == "done"
+
+
+def test_shared_bounds_are_not_reused_for_other_inputs(gl):
+    def build(setup):
+        values = {"a": np.full((1, 4), setup.seed, np.float32)}
+        plan = probe(setup, "probes/nan_test.glsl", values, lambda m, a: a.ideal - 1, output="u32")
+        return dataclasses.replace(plan, same_bounds_as="careless")
+
+    case = dataclasses.replace(find_case("nan.test").check, build=build).case()
+    assert [run_trial(gl, Trial(case, seed)).result.verdict for seed in (1, 2)] == ["pass", "fault"]

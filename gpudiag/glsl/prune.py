@@ -16,7 +16,7 @@ def without_unused_functions(lines: list[Line]) -> list[Line]:
     for line in lines:
         if depth == 0:
             head = _FUNCTION.match(line.text)
-            owner = head[1] if head else ""
+            owner = head[1] if head and _ends_with_its_block(line.text) else ""
         owners.append(owner)
         mentions.setdefault(owner, set()).update(_WORD.findall(line.text))
         depth += line.text.count("{") - line.text.count("}")
@@ -29,3 +29,13 @@ def without_unused_functions(lines: list[Line]) -> list[Line]:
         reached |= called
         pending += called
     return [line for line, owner in zip(lines, owners, strict=True) if owner in reached]
+
+
+def _ends_with_its_block(text: str) -> bool:
+    """Whether nothing follows the function's closing brace on this line."""
+    depth = 0
+    for brace in re.finditer("[{}]", text):
+        depth += 1 if brace[0] == "{" else -1
+        if depth == 0:
+            return brace.end() == len(text)
+    return True

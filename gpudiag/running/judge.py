@@ -3,7 +3,7 @@ from the original ones."""
 
 import inspect
 import threading
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -83,7 +83,12 @@ def judge(prepared: Prepared, outcome: Outcome, m: Math) -> list[Judged]:
         title = step.title or ("output" if only_pass else f"pass {index + 1}")
         role = "output" if only_pass else "pass"
         frame = Frame(step.output, role, title, layouts[step.output], data, index, sources=tuple(sources.values()))  # type: ignore[arg-type]
-        key = plan.same_bounds_as and (plan.same_bounds_as, m)
+        key = plan.same_bounds_as and (
+            plan.same_bounds_as,
+            m,
+            index,
+            [frames[at].frame.data for at in sources.values()],
+        )
         bounds = _remembered(key, partial(_from_frames, step.expect, m, frames, sources, frame))
         frames.append(Judged(frame, bounds and bounds.reshape(*frame.layout.shape)))
         latest[step.output] = len(frames) - 1
@@ -139,7 +144,7 @@ def _end_to_end(plan: Plan, m: Math, known: dict[str, Bounds]) -> Bounds | None:
     return known[output]
 
 
-def _remembered(key: Hashable, compute: Callable[[], Bounds | None]) -> Bounds | None:
+def _remembered(key: object, compute: Callable[[], Bounds | None]) -> Bounds | None:
     """Cases that share their bounds run one after another on one thread, so one entry is enough."""
     if key is None:
         return compute()

@@ -22,7 +22,7 @@ from gpudiag.targets.watched import WatchedTarget
 Digest = TypeVar("Digest")
 
 _FEWEST_TRIALS = 500  # below this, starting the processes costs more than it saves
-_MOST_PROCESSES = 6  # each has a driver of its own in memory
+_MOST_PROCESSES = 10  # each has a driver of its own in memory
 
 copyreg.pickle(Case, lambda case: (find_case, (case.id,)))
 
@@ -31,7 +31,7 @@ _opened: tuple[Target, Event] | None = None
 
 def processes_for(target: Target, trials: Sequence[Trial]) -> int:
     """0 where threads do as well. A software driver needs the cores itself."""
-    count = min(_MOST_PROCESSES, (os.cpu_count() or 1) // 2)
+    count = min(_MOST_PROCESSES, (os.cpu_count() or 1) * 2 // 3)
     stock = all(trial.case.check.shipped and not trial.library.edits for trial in trials)
     suited = isinstance(target, WatchedTarget) and not target.info.software and stock
     return count if suited and count > 1 and len(trials) >= _FEWEST_TRIALS else 0
@@ -62,12 +62,13 @@ def run_in_processes(
 
 
 def _shares(trials: Sequence[Trial]) -> list[list[Trial]]:
-    """Each precision has programs of its own, so a group splits there at no cost."""
+    """Each precision has programs of its own, so a group splits there at no cost. The longest start first."""
     shares: dict[tuple[int, str], list[Trial]] = {}
     for index, group in enumerate(groups_of(trials)):
         for trial in group:
             shares.setdefault((index, trial.case.axes.get("precision", "")), []).append(trial)
-    return list(shares.values())
+    # Bounds are worked out for each region, and the special ones take longest.
+    return sorted(shares.values(), key=lambda share: -sum(each.case.axes.get("region") == "special" for each in share))
 
 
 def _open(name: str, stop: Event) -> None:

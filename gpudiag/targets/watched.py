@@ -16,7 +16,7 @@ import msgspec
 from gpudiag.errors import Unavailable
 from gpudiag.targets.job import Job, Outcome
 from gpudiag.targets.target import TargetInfo
-from gpudiag.targets.wire import OPEN_SECONDS, receive, send
+from gpudiag.targets.wire import OPEN_SECONDS, keep_freed_memory, receive, send
 
 _WATCH_SECONDS = 0.1
 _MOST_SLOTS = 4
@@ -92,6 +92,7 @@ class _Worker:
 class WatchedTarget:
     def __init__(self, api: str, device: int = 0) -> None:
         """Raises Unavailable."""
+        keep_freed_memory()
         self._api, self._device = api, device
         self.slots = min(_MOST_SLOTS, os.cpu_count() or 1)
         self._locks = [threading.Lock() for _ in range(self.slots)]

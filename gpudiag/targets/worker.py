@@ -18,7 +18,7 @@ import msgspec
 from gpudiag.errors import Unavailable
 from gpudiag.targets.job import Job, Outcome
 from gpudiag.targets.target import Backend
-from gpudiag.targets.wire import OPEN_SECONDS, receive, send
+from gpudiag.targets.wire import OPEN_SECONDS, keep_freed_memory, receive, send
 
 _BACKENDS = {"gl": "gl", "gles": "gl", "vulkan": "vulkan"}
 _NO_ERROR_DIALOGS = 0x0001 | 0x0002  # SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX
@@ -45,6 +45,7 @@ def _run(backend: Backend, job: Job) -> Outcome:
 
 
 def serve(api: str, device: int) -> None:
+    keep_freed_memory()
     # Drivers print to standard output, so replies get a descriptor of their own.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)

@@ -13,6 +13,7 @@ FLOAT_COUNT = 65_536
 INTEGER_COUNT = 16_384
 # Enough for the narrowest domain, acosh's, to keep FLOAT_COUNT after filtering.
 _CANDIDATES = 4 * FLOAT_COUNT
+_FEW = 2048  # more than the singular inputs among them
 _MEDIUMP_TOP, _MEDIUMP_REACH = 32.0, 6
 _INTEGER_EDGES = (0, 1, 2, 3, 255, 768, 65535, 65536, 2**24 + 1, 2**31 - 1, 2**31, 2**32 - 2, 2**32 - 1)
 
@@ -38,7 +39,7 @@ def floats(
     def region(name: str) -> Operands:
         def operands(seed: int, of: Format) -> list[Array]:
             masks = [mask for mask in (undefined, singular if name != "special" else None) if mask]
-            count = _CANDIDATES if masks else FLOAT_COUNT
+            count = _CANDIDATES if undefined else FLOAT_COUNT + _FEW * bool(masks)
             kind = "ordinary" if name == "undefined" else name
             limit = max(top, 4.0) if name == "undefined" else top
             pools = _pools(kind, arity, count, seed, of, limit, min(usual, limit), reach)
