@@ -13,6 +13,7 @@ import pytest
 
 from gpudiag.checks.catalog import select
 from gpudiag.cli import check
+from gpudiag.cli.interrupt import run_interruptibly
 from gpudiag.experiments.write import write_template
 from gpudiag.glsl import edits
 from gpudiag.glsl.library import SHIPPED
@@ -20,6 +21,7 @@ from gpudiag.report import journal
 from gpudiag.report.bundle import read_bundle
 from gpudiag.report.junit import junit_xml
 from gpudiag.session import Request
+from gpudiag.targets.discovery import Found
 from tests.report.runs import CURED, MASKED, MISSED_NAN
 
 CHECK = ("check", "--target", "gl", "--only", MISSED_NAN, "--only", CURED)
@@ -148,3 +150,13 @@ def test_a_report_is_not_written_over_the_experiment_that_it_runs(gpudiag, tmp_p
     before = archive.read_bytes()
     assert "the experiment itself" in gpudiag("run", archive, "--report", archive).stderr
     assert archive.read_bytes() == before
+
+
+def test_a_second_ctrl_c_does_not_cost_the_results(good_run):
+    def work(cancel):
+        signal.raise_signal(signal.SIGINT)
+        cancel.wait()
+        signal.raise_signal(signal.SIGINT)
+        return good_run
+
+    assert run_interruptibly(work, Found([], {})) == (good_run, True)
