@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from gpudiag.layouts import Layout
 from gpudiag.results import WORST_FIRST, Example, Finding, Minimal, Report, TargetReport, Verdict, Workaround, worst
 
+Shared = list[tuple[str, Finding]]  # each target's own account of one finding
+
 MEANINGS: dict[Verdict, str] = {
     "crash": "the driver died, hung or lost the device",
     "fault": "the specification forbids this result: the driver or GPU is broken",
@@ -82,6 +84,18 @@ def example_text(example: Example) -> str:
     inputs = ", ".join(f"{name} = {value}" for name, value in example.inputs.items())
     place = f"for {inputs}" if inputs else f"at {list(example.coordinate)} of {example.tensor}"
     return f"got {example.actual}, expected {example.expected}, {place}"
+
+
+def shared_findings(report: Report) -> list[Shared]:
+    """Worst first. A finding that several targets have is told once; two of one target stay apart."""
+    groups: dict[tuple[Verdict, str, int], Shared] = {}
+    for target in report.targets:
+        seen: Counter[tuple[Verdict, str]] = Counter()
+        for finding in target.findings:
+            name = finding.verdict, finding.title
+            seen[name] += 1
+            groups.setdefault((*name, seen[name]), []).append((target.id, finding))
+    return sorted(groups.values(), key=lambda group: (WORST_FIRST.index(group[0][1].verdict), group[0][1].quiet))
 
 
 def finding_sections(finding: Finding) -> list[tuple[str, str]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from gpudiag import wording
 from gpudiag.report.environment import run_facts, target_facts
 from gpudiag.report.references import is_unusual
-from gpudiag.results import WORST_FIRST, Finding, Report
+from gpudiag.results import Finding, Report
 from gpudiag.sweep import table
 
 _MOST_CHARACTERS = 60_000  # GitHub takes 65,536 in a comment
@@ -21,7 +21,7 @@ def summary_markdown(report: Report) -> str:
     lines += ["| Target | GPU | Driver | Cases |", "|---|---|---|---|"]
     lines += [_row(each.id, each.renderer, each.info.driver, wording.tally(each)) for each in report.targets]
     lines += [_row(name, "not tested", "", reason) for name, reason in report.untested.items()]
-    findings = _merged(report)
+    findings = [(shared[0][1], _places(shared)) for shared in wording.shared_findings(report)]
     for finding, targets in findings:
         if finding.verdict != "quirk":
             lines += ["", f"### {finding.verdict}: {_text(finding.title)}", ""]
@@ -53,15 +53,8 @@ def finding_markdown(finding: Finding, files: Sequence[str]) -> str:
     return "\n".join([*lines, "", "**Cases**", "", *(f"- {_code(case)}" for case in finding.cases), ""])
 
 
-def _merged(report: Report) -> list[tuple[Finding, str]]:
-    """A finding that several targets have is told once."""
-    alike: dict[tuple[str, str], tuple[Finding, list[str]]] = {}
-    for target in report.targets:
-        for finding in target.findings:
-            place = f"{target.id} ({wording.counted(len(finding.cases), 'case')})"
-            alike.setdefault((finding.verdict, finding.title), (finding, []))[1].append(place)
-    merged = [(finding, wording.listed(places)) for finding, places in alike.values()]
-    return sorted(merged, key=lambda pair: (WORST_FIRST.index(pair[0].verdict), pair[0].quiet))
+def _places(shared: wording.Shared) -> str:
+    return wording.listed([f"{target} ({wording.counted(len(finding.cases), 'case')})" for target, finding in shared])
 
 
 def _sections(finding: Finding, most: int | None = None) -> list[str]:

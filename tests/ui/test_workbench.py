@@ -184,6 +184,9 @@ def test_rerunning_all_cases_lists_what_the_edit_fixed(qtbot, workbench):
     workbench.editor.rerun.trigger()
     settled(qtbot, workbench)
     assert workbench.editor.impact.summary.text().startswith("1 fixed, 0 broken")
+    tree = workbench.editor.impact.tree
+    tree.itemActivated.emit(tree.topLevelItem(0).child(0), 0)
+    assert (settled(qtbot, workbench), workbench.editor.path) == ("pass", MASK)
 
 
 def test_any_case_and_target_can_be_picked(qtbot, workbench):
@@ -342,6 +345,16 @@ def test_a_half_typed_experiment_opens_and_can_be_mended(qtbot, faulty, tmp_path
     settled(qtbot, workbench)
     workbench.run.trigger()
     assert (settled(qtbot, workbench), workbench.case_bar.banner.text(), path.read_text()) == ("pass", "", text)
+
+
+def test_run_notices_that_an_experiments_missing_shader_has_come(qtbot, faulty, tmp_path):
+    shader, workbench = write_template(tmp_path / "mine") / "shader.frag", make(gl=faulty)
+    shader.rename(tmp_path / "away")
+    workbench.open_experiment(shader.parent)
+    settled(qtbot, shown(qtbot, workbench))
+    (tmp_path / "away").rename(shader)
+    workbench.run.trigger()
+    assert settled(qtbot, workbench) == "pass"
 
 
 def test_an_edit_that_cannot_be_read_is_named_until_it_is_mended(qtbot, gl):

@@ -9,30 +9,17 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from gpudiag import wording
-from gpudiag.results import WORST_FIRST, Finding, Report
+from gpudiag.results import Finding, Report
 from gpudiag.session import Run
 from gpudiag.ui import theme
 from gpudiag.ui.check.case_panel import CasePanel, verdict_line, wrong_beside_right
 from gpudiag.ui.views import diff, heading, paragraph, title
 from gpudiag.ui.widgets import label, styled
-
-Shared = list[tuple[str, Finding]]  # each target's own account of one finding
+from gpudiag.wording import Shared, shared_findings
 
 _MOST_FINDINGS = 500
 _VERDICT, _SUBTITLE = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.AccessibleDescriptionRole
 _INDENT, _PADDING = 38, 8
-
-
-def shared_findings(report: Report) -> list[Shared]:
-    groups: dict[tuple[str, str], Shared] = {}
-    for target in report.targets:
-        for index, finding in enumerate(target.findings):
-            key = finding.verdict, finding.title
-            twin = any(name == target.id for name, _ in groups.get(key, ()))
-            groups.setdefault((finding.verdict, f"{finding.title}{index}") if twin else key, []).append(
-                (target.id, finding)
-            )
-    return sorted(groups.values(), key=lambda group: (WORST_FIRST.index(group[0][1].verdict), group[0][1].quiet))
 
 
 class FindingsTab(CasePanel):
@@ -107,7 +94,8 @@ def _account(finding: Finding) -> Iterator[str]:
 def _no_findings(report: Report) -> Iterator[str]:
     passed = sum(case.verdict == "pass" for target in report.targets for case in target.cases)
     yield title("No findings") + paragraph(f"{wording.counted(passed, 'case')} passed.")
-    yield paragraph("If a model still misbehaves, export the report all the same: it rules these causes out.")
+    if passed and not any(case.unreached for target in report.targets for case in target.cases):
+        yield paragraph("If a model still misbehaves, export the report all the same: it rules these causes out.")
 
 
 class _Card(QStyledItemDelegate):

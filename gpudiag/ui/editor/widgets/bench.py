@@ -232,8 +232,12 @@ class Bench(QObject):
 
     def run(self) -> None:
         target, origin = self.target, self.origin
-        if self.project.mistake or not target:
-            self.tell(self.project.mistake or _NO_TARGET)
+        if self.project.mistake:  # it may have been mended in a file that is not being watched
+            self.automatic = True
+            self.reload_experiment()
+            return
+        if not target:
+            self.tell(_NO_TARGET)
             return
         if self.case:
             trial, watch = self.trial(self.case), self.watch()

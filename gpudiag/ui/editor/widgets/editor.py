@@ -72,7 +72,7 @@ class Editor(QWidget):
         self.inputs.changed.connect(self._bench.set_input)
         self.inputs.reset.connect(self._bench.reset_inputs)
         self.impact.wanted.connect(self._rerun_users)
-        self.impact.case_chosen.connect(self._bench.choose)
+        self.impact.case_chosen.connect(self._bench.choose_id)
         self.tabs = styled(QTabWidget(), "", "Editor pages")
         assembled = frame(column(self.pass_box, self.assembled, spacing=4))
         pages = {

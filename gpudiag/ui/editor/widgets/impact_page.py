@@ -23,7 +23,7 @@ from gpudiag.wording import counted
 
 class ImpactPage(QWidget):
     wanted = Signal()
-    case_chosen = Signal(object)
+    case_chosen = Signal(str)
 
     def __init__(self) -> None:
         super().__init__()
@@ -94,4 +94,4 @@ class ImpactPage(QWidget):
 
     def _activated(self, item: QTreeWidgetItem) -> None:
         if item.parent():
-            self.case_chosen.emit(self.changes[item.data(0, Qt.ItemDataRole.UserRole)].case)
+            self.case_chosen.emit(self.changes[item.data(0, Qt.ItemDataRole.UserRole)].case.id)
