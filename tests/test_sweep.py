@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from gpudiag.errors import BadInput
 from gpudiag.numerics.bounds import FAULT
 from gpudiag.report.bundle import bundle_contents, read_bundle, write_bundle
+from gpudiag.report.repro import reproducer
 from gpudiag.sweep import table
 from gpudiag.sweep.functions import NAMES, select_functions
 from gpudiag.sweep.on_cpu import BLOCK
@@ -86,6 +87,13 @@ def test_a_fault_found_before_a_cancel_is_kept(gl, short_sweeps):
     cancel, faulty = threading.Event(), FaultyTarget(gl, macro("sqrt(x) (sqrt(x) * 1.0002)"))
     case = first_case(swept(faulty, "sqrt", cancel=cancel, listener=Listener(progress=lambda *_: cancel.set())))
     assert case.verdict == "fault" and 0 < case.values < len(NEAR_ONE) and "cancelled" in case.note
+
+
+def test_a_fault_is_not_called_allowed_and_can_be_rebuilt_for_a_browser(gl, short_sweeps):
+    run = swept(FaultyTarget(gl, macro("sqrt(x) (sqrt(x) * 1.0002)")), "sqrt")
+    (finding,) = run.report.targets[0].findings
+    assert "sqrt" in finding.title and "forbids" in finding.breaks
+    assert "#version 300 es" in reproducer(run, "sweep.sqrt", "html")
 
 
 def test_a_crash_costs_one_function(gl, short_sweeps):

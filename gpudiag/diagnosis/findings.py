@@ -1,16 +1,19 @@
-"""Findings from verdicts alone, by topic: for a run that was killed before its diagnosis."""
+"""Findings from verdicts alone, by topic: for a sweep, or a run that was killed before its diagnosis."""
 
 from collections.abc import Mapping, Sequence
 
 from gpudiag.checks.check import Case, Topic
 from gpudiag.results import WORST_FIRST, CaseResult, Finding, Verdict
+from gpudiag.wording import MEANINGS
+
+_TITLES = {"fault": "{} goes wrong", "crash": "{} crashes or hangs the driver"}
 
 
 def findings(results: Sequence[CaseResult], cases: Mapping[str, Case]) -> list[Finding]:
     groups: dict[tuple[Verdict, Topic], list[CaseResult]] = {}
     for result in results:
         if result.verdict not in ("pass", "skipped"):
-            groups.setdefault((result.verdict, cases[result.id].topic), []).append(result)
+            groups.setdefault((result.verdict, _topic(result.verdict, cases[result.id])), []).append(result)
     found = [
         Finding(
             topic.title,
@@ -25,6 +28,13 @@ def findings(results: Sequence[CaseResult], cases: Mapping[str, Case]) -> list[F
         for (verdict, topic), group in groups.items()
     ]
     return sorted(found, key=worst_first)
+
+
+def _topic(verdict: Verdict, case: Case) -> Topic:
+    """A case's own topic says what its quirk breaks, and may call it allowed."""
+    if verdict not in _TITLES:
+        return case.topic
+    return Topic(_TITLES[verdict].format(case.check.name), f"In these cases {MEANINGS[verdict]}.")
 
 
 def worst_first(finding: Finding) -> tuple[int, bool]:

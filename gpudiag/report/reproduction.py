@@ -19,6 +19,7 @@ from gpudiag.results import Evidence, Report
 from gpudiag.running.judge import Judged, input_frames, judge
 from gpudiag.running.summary import elementwise_operands
 from gpudiag.running.trial import Trial
+from gpudiag.sweep.functions import sweep_cases
 from gpudiag.targets.job import Job, Outcome, PassOutcome
 from gpudiag.targets.target import Dialect, TargetInfo
 
@@ -106,7 +107,7 @@ def portable(evidence: Evidence, report: Report, source: TargetInfo, destination
     if may_compile and {name for name, _ in need.features} <= {name for name, _ in have.features}:
         return evidence
     try:
-        case = find_case(evidence.case, SHIPPED.edited(report.edits))
+        case = sweep_cases().get(evidence.case) or find_case(evidence.case, SHIPPED.edited(report.edits))
     except BadInput:
         if may_compile:
             return evidence

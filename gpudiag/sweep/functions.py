@@ -69,6 +69,10 @@ class Function:
         return probe(staged, "sweep/stream.glsl", ones, self.bounds, lanes=1, constants=self.constants)
 
 
+def sweep_cases() -> dict[str, Case]:
+    return {function.case.id: function.case for function in select_functions(())}
+
+
 def select_functions(names: Sequence[str]) -> list[Function]:
     """All of them if none is named. Each comes in fp32, and in fp16 for the targets that can compute in it."""
     known = {name.lower(): name for name in NAMES} | {"1/x": "reciprocal"}

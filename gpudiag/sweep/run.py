@@ -16,7 +16,7 @@ from gpudiag.numerics.formats import FP32
 from gpudiag.results import Binade, CaseResult, Evidence, Report, Sweep, TargetReport
 from gpudiag.running.trial import DEFAULT_TIMEOUT, Attempt, Trial
 from gpudiag.session import Run
-from gpudiag.sweep.functions import Function, select_functions
+from gpudiag.sweep.functions import Function, sweep_cases
 from gpudiag.sweep.on_cpu import Interrupted, rejudge, stream_sample, ulp_errors
 from gpudiag.sweep.on_gpu import GpuJudge, can_judge
 from gpudiag.sweep.tally import Tally
@@ -81,7 +81,7 @@ def run_sweeps(targets: Sequence[Target], request: SweepRequest, listener: Liste
 
 def merged(earlier: Run, later: Run) -> Run:
     """One report of two sweeps. A later result replaces an earlier one, unless it was cancelled."""
-    cases = {function.case.id: function.case for function in select_functions(())}
+    cases = sweep_cases()
     targets = {target.id: target for target in earlier.report.targets}
     for target in later.report.targets:
         results = {each.id: each for each in targets.get(target.id, target).cases}

@@ -8,7 +8,7 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
-from gpudiag.results import CaseResult
+from gpudiag.results import WORST_FIRST, CaseResult
 from gpudiag.session import Run
 from gpudiag.sweep import table
 from gpudiag.sweep.functions import NAMES, select_functions
@@ -163,12 +163,13 @@ class AccuracyScreen(QWidget):
 
     def _list_results(self, newest: tuple[str, str] | None = None) -> None:
         keys = sorted(self._results)
-        chosen = newest or self._chosen
+        worst = min(keys, key=lambda key: WORST_FIRST.index(self._results[key].verdict), default=None)
+        chosen = newest or (self._chosen if self._chosen in keys else worst)
         rows = {key: table.row(self._results[key]) for key in keys}
         self.results.show_nodes(
             Node([rows[key][0], key[1], *rows[key][1:]], self._results[key].verdict, payload=key) for key in keys
         )
-        if item := self.results.topLevelItem(keys.index(chosen) if chosen in keys else 0):
+        if item := self.results.topLevelItem(keys.index(chosen) if chosen else 0):
             self.results.setCurrentItem(item)
 
     def _show_function(self, key: tuple[str, str] | None) -> None:
