@@ -38,6 +38,7 @@ def _setup(tree: Path) -> Path:
     setup, removal = DIST / f"{WINDOWS.stem}-setup.exe", tree.parent / "removal.nsh"
     write(removal, removal_commands(tree))
     values = {"VERSION": __version__, "TREE": tree, "REMOVAL": removal, "OUTPUT": setup, "KILOBYTES": kilobytes(tree)}
+    values["PYTHON_DLL"] = next(tree.glob("bin/python3?*.dll")).name
     # NSIS for Windows comes with 32-bit stubs only. Debian's has 64-bit ones, which run on a Wine with no 32-bit half.
     values["TARGET"] = "x86-unicode" if sys.platform == "win32" else "amd64-unicode"
     defines = (f"-D{name}={value}" for name, value in values.items())

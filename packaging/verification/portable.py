@@ -30,7 +30,7 @@ def verify_portable(mesa: Path | None) -> None:
     settings = {"HOME": str(home), "PATH": "/usr/bin:/bin", **_mesa_settings(mesa or _mesa_26())}
     app = Installed(str(folder / "gpudiag"), str(folder / "bin" / "python"), home, settings=tuple(settings.items()))
     steps.imports_everything(app)
-    steps.checks(app, ("gl", "gles", "vulkan"), steps.FEW_CASES, driver="Mesa 26")
+    steps.checks(app, ("gl", "vulkan"), steps.FEW_CASES, driver="Mesa 26")  # conda-forge's has no OpenGL ES
     steps.runs_experiment(app)
     with steps.virtual_screen():
         steps.paints_in_time(Installed(app.program, app.python, home, settings=(("HOME", str(home)),)))

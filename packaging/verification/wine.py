@@ -4,7 +4,7 @@ import os
 import shutil
 import subprocess
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from installers.common import fresh, run, write
 
@@ -62,11 +62,25 @@ def _setup_works(setup: Path, drive: Path, only: tuple[str, ...]) -> None:
     )
     done = app.run(app.program, "show", f"{ODD_NAME}.missing")
     expect(done.returncode == 2 and ODD_NAME in done.stderr, "piped text is UTF-8, and status 2 comes through", done)
-    steps.checks(replace(app, program=str(folder / "gpudiag-window.exe")), ("gl",), steps.FEW_CASES)
+    # Through `start`, the windowed program has no standard streams.
+    windowed = PureWindowsPath("C:/", folder.relative_to(drive), "gpudiag-window.exe")
+    steps.checks(replace(app, program=str(windowed), prefix=("wine", "start", "/wait")), ("gl",), steps.FEW_CASES)
     window = (app.python.replace("python.exe", "pythonw.exe"), "-c", _WINDOW_WITHOUT_THEME)
     steps.paints(app, *window)
     steps.screenshot(app, "wine", *window)
+    _spares_a_running_copy(app, setup, folder)
     _uninstalls(app, folder, user)
+
+
+def _spares_a_running_copy(app: Installed, setup: Path, folder: Path) -> None:
+    before = set(folder.rglob("*"))
+    with app.start(app.python, "-c", "import time; print(flush=True); time.sleep(600)") as running:
+        assert running.stdout
+        running.stdout.readline()
+        done = app.run(str(setup), "/S")
+        app.run(str(folder / "uninstall-gpudiag.exe"), "/S")
+        running.kill()
+    expect(done.returncode == 2 and set(folder.rglob("*")) == before, "setup and uninstall spare a running copy", done)
 
 
 def _uninstalls(app: Installed, folder: Path, user: Path) -> None:

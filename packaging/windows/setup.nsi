@@ -30,10 +30,10 @@ VIAddVersionKey "LegalCopyright" "MIT licence"
 
 ; Windows will not let a running program's files go, and half an installation is worse than none.
 !macro RequireClosed
-  ${If} ${FileExists} "$INSTDIR\bin\python3.dll"
+  ${If} ${FileExists} "$INSTDIR\bin\${PYTHON_DLL}"
     ${Do}
       ClearErrors
-      FileOpen $0 "$INSTDIR\bin\vcruntime140.dll" a
+      FileOpen $0 "$INSTDIR\bin\${PYTHON_DLL}" a
       ${IfNot} ${Errors}
         FileClose $0
         ${Break}
