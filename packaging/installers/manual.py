@@ -19,7 +19,7 @@ def man_page() -> str:
         lines += [".SS " + _roff(" ".join([name, *command.collect_usage_pieces(context)]))]
         lines += [_roff(inspect.cleandoc(command.help or "").replace("\b", ""))]
         for parameter in command.params:
-            if record := parameter.get_help_record(context):
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(context)):
                 lines += [".TP", rf"\fB{_roff(record[0])}\fR", _roff(record[1])]
     return filled("linux/gpudiag.1", commands="\n".join(lines))
 
