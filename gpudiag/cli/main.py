@@ -41,7 +41,7 @@ class _Interrupted(click.ClickException):
 
 
 class _Commands(click.Group):
-    def __call__(self) -> Any:  # type: ignore[override]
+    def __call__(self) -> Any:
         """The whole process, unlike `main`, which tests call."""
         # numpy's linear algebra is never used, and starting a thread for each core delays every process.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -95,6 +95,11 @@ def _geometric(name: str, reference: Any, arity: int, scalar: bool = True, **reg
     return Builtin(name, "geometric", reference, operands, scalar=scalar, across_lanes=True)
 
 
+def _mixed(name: str, reference: Any, arity: int = 2, topic: Topic | None = None, **regions: Any) -> Builtin:
+    operands, topics = floats(arity, only=_ORDINARY, **regions), {"ordinary": topic} if topic else {}
+    return Builtin(name, "mixed", reference, operands, topics=topics, scalar=False, mediump=False, across_lanes=True)
+
+
 def _with_selector(operands: Operands) -> Operands:
     def selected(seed: int, of: Format) -> list[Array]:
         a, b = operands(seed, of)
@@ -226,6 +231,17 @@ BUILTINS = [
         "outerProduct", lambda m, a, b: m.mul(a[:, [0, 1, 0, 1]], b[:, [0, 0, 1, 1]]), 2, scalar=False, only=_ORDINARY
     ),
     _geometric("matrix_multiply", _matrix_multiply, 2, scalar=False, only=_ORDINARY),
+    _mixed("add_scalar", lambda m, a, b: m.add(a, b[:, :1])),
+    _mixed("multiply_scalar", lambda m, a, b: m.mul(a, b[:, :1])),
+    _mixed("divide_scalar", lambda m, a, b: m.div(a, b[:, :1]), singular=_zero_divisor),
+    _mixed("mod_scalar", lambda m, a, b: m.mod(a, b[:, [0] * 4]), topic=INEXACT_MOD, singular=_zero_divisor),
+    _mixed("min_scalar", lambda m, a, b: m.min(a, b[:, :1])),
+    _mixed("max_scalar", lambda m, a, b: m.max(a, b[:, :1])),
+    _mixed("step_scalar", lambda m, a, b: m.logical_not(m.less(a, b[:, :1]))),
+    _mixed("clamp_scalar", lambda m, a, b, c: m.clamp(a, b[:, :1], c[:, :1]), 3, undefined=lambda a, b, c: b > c),
+    _mixed("mix_scalar", lambda m, a, b, c: m.mix(a, b, c[:, :1]), 3),
+    _mixed("dot_vec2", lambda m, a, b: m.dot(a[:, :2], b[:, :2], keepdims=True)),
+    _mixed("dot_vec3", lambda m, a, b: m.dot(a[:, :3], b[:, :3], keepdims=True)),
     Builtin("lessThan", "relational", lambda m, a, b: m.less(a, b), floats(2), "u32"),
     Builtin("lessThanEqual", "relational", lambda m, a, b: m.less_equal(a, b), floats(2), "u32"),
     Builtin("greaterThan", "relational", lambda m, a, b: m.less(b, a), floats(2), "u32"),
