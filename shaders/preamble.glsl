@@ -8,6 +8,11 @@ precision highp sampler2D;
 precision highp usampler2D;
 precision highp sampler3D;
 #otherwise
+// glslang takes twice as long to start for 4.50, which only shaders with extensions need.
+#when language=vulkan extended=False
+#version 440 core
+#otherwise
 #version $version core
+#end
 $extensions
 #end

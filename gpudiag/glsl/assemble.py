@@ -76,7 +76,7 @@ def _finished(body: Expansion, library: Library, dialect: Dialect, stage: Stage)
     if not (lines and re.match(r"\s*#\s*version", lines[0].text)):
         extensions = dict.fromkeys(name for need in (stage, *body.needs) for name in dict(dialect.features)[need])
         enabled = "\n".join(f"#extension {name} : require" for name in extensions)
-        preamble = Expansion(body.files, {**body.choices, "extensions": enabled})
+        preamble = Expansion(body.files, {**body.choices, "extensions": enabled, "extended": str(bool(enabled))})
         preamble.expand("preamble.glsl")
         lines = [line for line in preamble.lines if line.text] + without_unused_functions(lines)
     interface = read_interface(_joined(lines))

@@ -11,10 +11,10 @@ _ALWAYS = (
     "pack16",
     "pack8",
     "bit_functions",
-    "integer_mix",
     "precise",
     "specialization_constants",
 )
+_INTEGER_MIX = ("integer_mix", ("GL_EXT_shader_integer_mix",))
 
 # In the order of their bits in VkSubgroupFeatureFlags.
 SUBGROUP_FEATURES = tuple(f"subgroup_{kind}" for kind in ("basic", "vote", "arithmetic", "ballot", "shuffle"))
@@ -41,4 +41,4 @@ OPTIONAL_FEATURES: dict[str, tuple[str, ...]] = {
 
 def vulkan_dialect(offered: Collection[str]) -> Dialect:
     optional = ((name, extensions) for name, extensions in OPTIONAL_FEATURES.items() if name in offered)
-    return Dialect("vulkan", 450, (*((name, ()) for name in _ALWAYS), *optional))
+    return Dialect("vulkan", 450, (*((name, ()) for name in _ALWAYS), _INTEGER_MIX, *optional))
