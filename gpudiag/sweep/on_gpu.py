@@ -22,7 +22,8 @@ from gpudiag.targets.target import Target, TargetInfo
 _FIELDS = ("error", "input", "result", "counts", "failing_input", "failing_result", "first_result")
 _RECORD = np.dtype([(name, "u4") for name in _FIELDS])
 _GROUP_SIZE = 64
-_SHORTEST_RUN, _LONGEST_RUN, _FEWEST_RUNS = 16, 16_384, 2048
+# With few, long runs a large GPU sits idle, and dispatches seem too slow to grow.
+_SHORTEST_RUN, _LONGEST_RUN, _FEWEST_RUNS = 16, 16_384, 16_384
 _LARGEST_DISPATCH = 1 << 31
 # Binades differ in cost, so the aim is well under the limit of 100 ms.
 _AIM_SECONDS = 0.04
