@@ -175,3 +175,21 @@ def test_a_function_that_shares_its_line_with_an_unused_one_is_kept():
     texts = ["float spare() { return 0.0; } float used() { return 1.0; }", "void main() { used(); }"]
     lines = [Line(text, "edited.glsl", number) for number, text in enumerate(texts, 1)]
     assert without_unused_functions(lines) == lines
+
+
+def test_constants_cannot_blow_a_shader_up():
+    with pytest.raises(ShaderError, match="constants may add at most 1 MB"):
+        expanded("$a " * 300_000, a="x" * 4000)
+
+
+@pytest.mark.parametrize("line", ["highp\n", "uniform float a\n", "uniform sampler2D a\n"])
+def test_a_megabyte_of_unfinished_declarations_is_read_to_its_end(line):
+    source = line * (MOST_SHADER_BYTES // len(line)) + "}\nuniform int last;"
+    assert read_interface(source).uniforms == (("last", "int"),)
+
+
+@pytest.mark.parametrize("path", ["preamble.glsl", "quad.vert"])
+def test_an_edit_to_what_every_shader_shares_counts_as_an_edit(path):
+    library = SHIPPED.edited({path: shipped_files()[path] + "\n"})
+    shaders = Trial(find_case("binary.minimum"), library=library).prepare(info_for(DESKTOP)).shaders
+    assert [shader.edited for shader in shaders] == [True]

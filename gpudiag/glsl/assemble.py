@@ -14,6 +14,7 @@ from gpudiag.targets.job import Stage
 from gpudiag.targets.target import Dialect
 from gpudiag.targets.vulkan_dialect import FLOAT_CONTROL_FEATURES
 
+_PREAMBLE, _VERTEX_SHADER = "preamble.glsl", "quad.vert"
 _LACKS = {
     "compute": "compute shaders",
     "fragment": "fragment shaders in gpudiag",
@@ -77,12 +78,12 @@ def _finished(body: Expansion, library: Library, dialect: Dialect, stage: Stage)
         extensions = dict.fromkeys(name for need in (stage, *body.needs) for name in dict(dialect.features)[need])
         enabled = "\n".join(f"#extension {name} : require" for name in extensions)
         preamble = Expansion(body.files, {**body.choices, "extensions": enabled, "extended": str(bool(enabled))})
-        preamble.expand("preamble.glsl")
+        preamble.expand(_PREAMBLE)
         lines = [line for line in preamble.lines if line.text] + without_unused_functions(lines)
     interface = read_interface(_joined(lines))
     if dialect.language == "vulkan":
         lines = _with_push_constants(lines, interface)
-    edited = any(name in body.paths for name, _ in library.edits)
+    edited = any(name in (*body.paths, _PREAMBLE, _VERTEX_SHADER) for name, _ in library.edits)
     return Shader(
         _joined(lines), tuple((line.path, line.number) for line in lines), tuple(body.paths), edited, interface
     )
@@ -91,7 +92,7 @@ def _finished(body: Expansion, library: Library, dialect: Dialect, stage: Stage)
 @lru_cache(16)
 def vertex_shader(library: Library, version_line: str, varying: str) -> str:
     quad = Expansion(library.files(), {"varying": varying})
-    quad.expand("quad.vert")
+    quad.expand(_VERTEX_SHADER)
     return f"{version_line}\n{_joined(quad.lines)}"
 
 

@@ -53,6 +53,7 @@ class Expansion:
     needs: list[str] = field(default_factory=list)
     paths: list[str] = field(default_factory=list)
     consulted: set[str] = field(default_factory=set)  # no other choice can change the result
+    _inserted: int = 0  # characters put in place of $names
 
     def expand(self, path: str) -> None:
         if path in self.paths:
@@ -97,7 +98,14 @@ class Expansion:
         return True
 
     def _substitute(self, text: str, line: Line) -> str:
-        return _NAME.sub(lambda name: self._choice(name[1] or name[2], line), text)
+        def value(name: re.Match[str]) -> str:
+            choice = self._choice(name[1] or name[2], line)
+            self._inserted += len(choice)
+            if self._inserted > MOST_SHADER_BYTES:
+                raise ShaderError(line.path, line.number, "constants may add at most 1 MB to a shader")
+            return choice
+
+        return _NAME.sub(value, text)
 
     def _snippet(self, name: str, line: Line) -> str:
         self.consulted.add(name)

@@ -25,7 +25,7 @@ def without_unused_functions(lines: list[Line]) -> list[Line]:
         return lines
     reached, pending = {""}, [""]
     while pending:
-        called = mentions[pending.pop()] & mentions.keys() - reached
+        called = {word for word in mentions[pending.pop()] if word in mentions and word not in reached}
         reached |= called
         pending += called
     return [line for line, owner in zip(lines, owners, strict=True) if owner in reached]
