@@ -97,7 +97,9 @@ class _Loader:
         return Experiment(title, manifest.description, check, library)
 
     def _library(self, tables: list[PassTable]) -> Library:
-        wanted: dict[str, Key] = {name: () for name in self.archive.names if _SNIPPET.fullmatch(name)}
+        # Passed over, Snippets/x.GLSL would silently give way to a shipped snippet of that name.
+        names = (name if _SNIPPET.fullmatch(name) else name.lower() for name in self.archive.names)
+        wanted: dict[str, Key] = {name: () for name in names if _SNIPPET.fullmatch(name)}
         if len(wanted) > _MOST_SNIPPETS:
             raise self.document.mistake((), f"an experiment may have {_MOST_SNIPPETS} snippets")
         wanted |= {_shader_path(table): ("passes", at, "shader") for at, table in enumerate(tables)}

@@ -22,7 +22,9 @@ _Name = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,63}\Z")]
 _Word = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.-]{1,64}\Z")]
 _Margin = Annotated[float, Meta(ge=0, le=1e300)]
 _Groups = Annotated[int, Meta(ge=1, le=65535)]
-_STATEMENT = re.compile(r"""^[ \t]*(?:\[\[?[ \t]*[A-Za-z_"'][^\n,]*\]|[\w"'.\- \t]+=)""", re.M)
+_STATEMENT = re.compile(r"""^[ \t]*+(?:\[\[?[ \t]*[A-Za-z_"'][^\n,]*\]|[\w"'.\- \t]+=)""", re.M)
+# tomllib's time and memory grow with the square of a dotted key's length.
+_LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){16}""")
 _MOST_PARSES = 40
 
 
@@ -55,7 +57,7 @@ class PassTable(Struct, frozen=True, forbid_unknown_fields=True):
     title: Annotated[str, Meta(max_length=200)] = ""
     stage: Stage | None = None
     groups: tuple[_Groups, _Groups, _Groups] | None = None
-    uniforms: dict[str, Any] = {}
+    uniforms: Annotated[dict[str, Any], Meta(max_length=256)] = {}
     constants: dict[_Name, Annotated[str, Meta(max_length=4000)] | int | float] = {}
     bind: dict[str, str] = {}
     specialization: tuple[Annotated[int, Meta(ge=-(2**31), lt=2**32)], ...] = ()
@@ -78,6 +80,8 @@ class Document:
     text: str
 
     def manifest(self) -> Manifest:
+        if long_key := _LONG_KEY.search(self.text):
+            raise BadInput(f"{self.name}:{self._line_at(long_key.start())}: a dotted key may have 16 parts.")
         try:
             return self.record(tomllib.loads(self.text), Manifest, ())
         except ValueError as problem:
@@ -126,9 +130,12 @@ class Document:
             return True
 
         found = bisect.bisect_left(range(len(starts)), True, key=defines)
-        return (
-            self.text.count("\n", 0, starts[found]) + 1 if found < len(starts) else self._line(key[:-1]) if key else 1
-        )
+        if found < len(starts):
+            return self._line_at(starts[found])
+        return self._line(key[:-1]) if key else 1
+
+    def _line_at(self, offset: int) -> int:
+        return self.text.count("\n", 0, offset) + 1
 
 
 def _holds(value: Any, key: Key) -> bool:

@@ -24,7 +24,7 @@ class Prepared:
 
 
 def stage_of(step: Step) -> Stage:
-    return step.stage or ("compute" if step.shader.endswith(".comp") else "fragment")
+    return step.stage or ("compute" if step.shader.lower().endswith(".comp") else "fragment")
 
 
 def prepare(

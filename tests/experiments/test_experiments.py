@@ -59,6 +59,25 @@ def test_files_as_windows_saves_them(template, gl):
     assert verdicts(template, gl) == ["pass"]
 
 
+def test_a_snippet_in_other_letter_case_still_replaces_the_shipped_one(template):
+    (template / "Snippets" / "nan_test").mkdir(parents=True)
+    (template / "Snippets" / "nan_test" / "bits.GLSL").write_text("mine")
+    assert load_experiment(template).library.files()["snippets/nan_test/bits.glsl"] == "mine"
+
+
+def test_a_compute_shader_is_known_in_any_letter_case(template):
+    (template / "shader.frag").rename(template / "shader.COMP")
+    edit(template / "experiment.toml", '"shader.frag"', '"shader.COMP"')
+    with pytest.raises(BadInput, match="a compute pass needs"):
+        load_experiment(template)
+
+
+def test_an_endless_dotted_key_is_refused_before_it_is_parsed(template):
+    (template / "experiment.toml").write_text("\na" + """.b. "c,".'d'""" * 50_000 + " = 1")
+    with pytest.raises(BadInput, match="toml:2: a dotted key"):
+        load_experiment(template)
+
+
 def test_a_miss_is_a_mismatch_and_never_a_fault(template, gl):
     edit(template / "shader.frag", "scale *", "1.00001 * scale *")
     assert verdicts(template, gl) == ["mismatch"]
