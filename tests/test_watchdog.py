@@ -96,6 +96,13 @@ def test_a_reset_ends_the_processes_and_counts_against_the_target(fragile):
     ]
 
 
+def test_what_a_stopped_process_did_not_reach_is_left_to_the_parent(fragile):
+    trials, cancel, results = [Trial(find_case(HANGS), timeout=500)], threading.Event(), []
+    threading.Timer(3, cancel.set).start()
+    run_in_processes(fragile, trials, 1, result, results.append, cancel)
+    assert results == []
+
+
 def test_a_software_driver_keeps_the_cores(gl, monkeypatch):
     monkeypatch.setattr(os, "cpu_count", lambda: 16)
     assert bool(processes_for(gl, [Trial(case) for case in select([])])) != gl.info.software

@@ -71,11 +71,10 @@ class Lab:
             return Attempt(trial, bench.target.info, CaseResult(trial.case.id, "skipped", 0, reason))
         self.runs_left -= 1
         attempt = run_trial(bench.target, trial, self.slot if slot is None else slot)
-        status = attempt.outcome.status if attempt.outcome else "done"
-        bench.crashes += status == "crashed"
-        if status in ("hung", "lost") or bench.crashes >= _MOST_CRASHES:
+        bench.crashes += attempt.status == "crashed"
+        if attempt.status in ("hung", "lost") or bench.crashes >= _MOST_CRASHES:
             bench.halted = f"The diagnosis stopped, because the driver failed on {trial.case.id}."
-        if status == "stopped":
+        if attempt.status == "stopped":
             raise Stopped(attempt.result.reason)
         return attempt
 

@@ -24,8 +24,9 @@ class Observed:
 
     @classmethod
     def of(cls, attempt: Attempt) -> "Observed":
-        status = attempt.outcome.status if attempt.outcome else None
-        return cls(attempt.trial, attempt.result, status, programs(attempt.prepared) if attempt.prepared else ())
+        return cls(
+            attempt.trial, attempt.result, attempt.status, programs(attempt.prepared) if attempt.prepared else ()
+        )
 
     @property
     def case(self) -> Case:

@@ -100,8 +100,9 @@ def _run(trials: list[Trial], digest: Callable[[Attempt], Digest]) -> tuple[list
 
     def keep(attempt: Attempt) -> None:
         nonlocal resets
-        digests.append(digest(attempt))
-        if attempt.outcome and attempt.outcome.status == "lost":
+        if attempt.status != "stopped":  # the parent's own target can still run what this one did not reach
+            digests.append(digest(attempt))
+        if attempt.status == "lost":
             resets += 1
             stop.set()
         if stop.is_set():

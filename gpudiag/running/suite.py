@@ -52,7 +52,7 @@ def _run_group(
         if cancel.is_set():
             break
         attempt = run_trial(target, replace(trial, company=company) if sharing else trial, slot)
-        status = attempt.outcome.status if attempt.outcome else "done"
+        status = attempt.status or "done"
         if sharing and attempt.result.verdict in ("crash", "fault", "mismatch", "error"):
             # A shared program that does not even run would take every case in it down.
             sharing = status == "done"
@@ -66,7 +66,7 @@ def _run_group(
                 continue
             else:  # several built-ins may be merely slow to compile
                 attempt = alone
-        if unexplained and attempt.outcome and attempt.outcome.status != "done":
+        if unexplained and attempt.status not in (None, "done"):
             on_attempt(unexplained[1])
             unexplained = None
         on_attempt(attempt)

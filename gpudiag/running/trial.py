@@ -71,6 +71,11 @@ class Attempt:
     frames: list[Judged] = field(default_factory=list)
     problem: Exception | None = None  # what kept it from running, such as a ShaderError with its line
 
+    @property
+    def status(self) -> Status | None:
+        """None if it never reached the target."""
+        return self.outcome.status if self.outcome else None
+
     def evidence(self, whole: bool = False) -> Evidence | None:
         """A large probe keeps only its worst texels, with a job that computes just those."""
         prepared, outcome, frames = self.prepared, self.outcome, self.frames

@@ -45,15 +45,16 @@ class _Worker:
             **_DETACHED,
         )
         self._deadline: float | None = None
+        self._deciding = threading.Lock()  # once `ask` has returned, `timed_out` is final
         self.timed_out = False
         threading.Thread(target=self._watch, name="watchdog", daemon=True).start()
 
     def _watch(self) -> None:
         while self._process.poll() is None:
-            deadline = self._deadline
-            if deadline is not None and time.monotonic() > deadline:
-                self.timed_out = True
-                self._process.kill()
+            with self._deciding:
+                if self._deadline is not None and time.monotonic() > self._deadline:
+                    self.timed_out = True
+                    self._process.kill()
             time.sleep(_WATCH_SECONDS)
 
     def ask(self, job: Job | None, timeout: float) -> bytes | None:
@@ -67,7 +68,8 @@ class _Worker:
         except (EOFError, OSError):
             return None
         finally:
-            self._deadline = None
+            with self._deciding:
+                self._deadline = None
 
     def kill(self) -> None:
         self._process.kill()
@@ -127,7 +129,6 @@ class WatchedTarget:
             if outcome.status in ("crashed", "hung", "lost", "error"):
                 _log.warning("A job on %s ended as %s: %r", self.info.id, outcome.status, outcome.message)
             if outcome.status == "lost":
-                self._workers.pop(slot).end()
                 self.count_resets(1)
             return outcome
 
@@ -139,7 +140,11 @@ class WatchedTarget:
     def _ask(self, slot: int, job: Job, timeout: float) -> Outcome:
         worker = self._workers[slot]
         if reply := worker.ask(job, timeout):
-            return msgspec.msgpack.decode(reply, type=Outcome)
+            outcome = msgspec.msgpack.decode(reply, type=Outcome)
+            # A worker that was killed just as it answered must not make the next job look hung.
+            if outcome.status == "lost" or worker.timed_out:
+                self._workers.pop(slot).end()
+            return outcome
         ending = self._workers.pop(slot).end()
         if self._stopped:
             return Outcome("stopped", message=self._stopped)
