@@ -17,6 +17,7 @@ MEANINGS: dict[Verdict, str] = {
     "pass": "allowed, and what ML code relies on",
     "skipped": "not tested",
 }
+VERIFIED = "Verified"
 SOFTWARE_ONLY = (
     "No hardware GPU was tested. A software driver ran on the CPU instead, so this says nothing about a GPU."
 )
@@ -80,8 +81,12 @@ def skip_reasons(target: TargetReport) -> list[tuple[str, int]]:
     return Counter(case.reason for case in target.cases if case.verdict == "skipped").most_common()
 
 
+def inputs_text(example: Example) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in example.inputs.items())
+
+
 def example_text(example: Example) -> str:
-    inputs = ", ".join(f"{name} = {value}" for name, value in example.inputs.items())
+    inputs = inputs_text(example)
     place = f"for {inputs}" if inputs else f"at {list(example.coordinate)} of {example.tensor}"
     return f"got {example.actual}, expected {example.expected}, {place}"
 
@@ -113,7 +118,7 @@ def finding_sections(finding: Finding) -> list[tuple[str, str]]:
         "Smallest case": _minimal_lines(finding.minimal) if finding.minimal else [],
         "Seen elsewhere": [finding.elsewhere],
         "Resembles (the cause may differ)": [
-            f"{each.title} ({listed(each.shared)}): {each.url}" for each in finding.resembles
+            f"{each.title} (in common: {'; '.join(each.shared)}): {each.url}" for each in finding.resembles
         ],
         "The rule": [finding.clause],
         "Note": [finding.note],
@@ -123,12 +128,12 @@ def finding_sections(finding: Finding) -> list[tuple[str, str]]:
 
 
 def workaround_lines(finding: Finding) -> list[str]:
-    """Changes that failed in the same way share a line."""
+    """A verified change has a short line, with its proof on the next. Changes that failed alike share a line."""
     failed: dict[str, list[str]] = {}
     for each in finding.workarounds:
         if not each.verified:
             failed.setdefault(each.outcome, []).append(each.change)
-    verified = [workaround_text(each) for each in finding.workarounds if each.verified]
+    verified = [line for each in finding.workarounds if each.verified for line in _claim_and_proof(each) if line]
     return verified + [workaround_text(Workaround("; ".join(changes), False, why)) for why, changes in failed.items()]
 
 
@@ -137,9 +142,13 @@ def change_text(workaround: Workaround) -> str:
 
 
 def workaround_text(workaround: Workaround) -> str:
+    return " ".join(_claim_and_proof(workaround)).strip()
+
+
+def _claim_and_proof(workaround: Workaround) -> tuple[str, str]:
     cost = "" if workaround.cost is None else f" Run time at this size: {workaround.cost:.1f}x."
-    status = "Verified" if workaround.verified else "Not verified"
-    return f"{status}: {change_text(workaround)}. {workaround.outcome}{cost}".strip()
+    status = VERIFIED if workaround.verified else "Not verified"
+    return f"{status}: {change_text(workaround)}.", f"{workaround.outcome}{cost}".strip()
 
 
 def condition_lines(finding: Finding) -> list[str]:

@@ -10,7 +10,7 @@ from gpudiag.results import Example, Verdict
 from gpudiag.ui import theme
 from gpudiag.ui.views import Document, escaped, paragraph
 from gpudiag.ui.widgets import STRETCH, button, column, frame, row, splitter
-from gpudiag.wording import MEANINGS
+from gpudiag.wording import MEANINGS, inputs_text
 
 
 class CasePanel(QWidget):
@@ -61,7 +61,7 @@ def verdict_line(verdict: Verdict) -> str:
 
 def wrong_beside_right(example: Example, verdict: Verdict) -> str:
     now = theme.colors()
-    inputs = ", ".join(f"{name} = {value}" for name, value in example.inputs.items())
+    inputs = inputs_text(example)
     given = ("Given", inputs) if inputs else ("At", f"{example.tensor}{list(example.coordinate)}")
     boxes = (
         (*given, now.text),

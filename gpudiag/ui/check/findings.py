@@ -73,8 +73,10 @@ def _subtitle(group: Shared) -> str:
     finding = group[0][1]
     cured = ["workaround verified"] if any(each.verified for each in finding.workarounds) else []
     facts = " \N{MIDDLE DOT} ".join([finding.verdict, ", ".join(name for name, _ in group), *cured])
-    example = finding.example
-    return f"{facts}\nGot {example.actual}, expected {example.expected}" if example else facts
+    if not (example := finding.example):
+        return facts
+    given = f", for {wording.inputs_text(example)}" if example.inputs else ""
+    return f"{facts}\nGot {example.actual}, expected {example.expected}{given}"
 
 
 def _account(finding: Finding) -> Iterator[str]:
@@ -84,7 +86,8 @@ def _account(finding: Finding) -> Iterator[str]:
     for name, text in wording.finding_sections(replace(finding, breaks="", example=None)):
         yield heading(name)
         for line in text.splitlines()[:50]:
-            yield paragraph(line, theme.colors().muted if name == "Workarounds" and line.startswith("Not ") else "")
+            color = theme.colors().good if line.startswith(wording.VERIFIED) else theme.colors().muted
+            yield paragraph(line, color if name == "Workarounds" else "")
         if name == "Workarounds" and (best := next((w for w in finding.workarounds if w.verified and w.diff), None)):
             yield paragraph(f"The change for {best.change}:", theme.colors().muted) + diff(best.diff)
     yield heading(f"It explains {wording.counted(len(finding.cases), 'case')}")
