@@ -14,7 +14,7 @@ from gpudiag.experiments.load import load_experiment
 from gpudiag.experiments.write import write_template
 
 
-@click.command("run")
+@click.command("run", short_help="Run an experiment: a maintainer's own shaders and data.")
 @click.argument("path", type=click.Path(path_type=Path), metavar="EXPERIMENT")
 @click.option("--new", is_flag=True, help="First make EXPERIMENT, a new folder, from the template.")
 @check_options

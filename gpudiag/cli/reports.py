@@ -39,7 +39,7 @@ def show_command(path: Path, as_json: bool) -> None:
     sys.exit(report.exit_status())
 
 
-@click.command("replay")
+@click.command("replay", short_help="Say which of a report's failures happen on this machine.")
 @click.argument("path", metavar="REPORT", type=FILE)
 @target_option
 @click.option("--only", multiple=True, metavar="PATTERN", help="A glob over case ids, a family, or a full id.")
@@ -94,7 +94,7 @@ def _print_replay_totals(results: list["Replayed"], unavailable: dict[str, str],
         say(f"{name}: Not tested. {reason}", "dim")
 
 
-@click.command("compare")
+@click.command("compare", short_help="Compare two reports, or group a folder of them.")
 @click.argument("paths", metavar="REPORT...", nargs=-1, required=True, type=FILE)
 @click.option("--all", "in_full", is_flag=True, help="Do not shorten long lists.")
 @_json_option
@@ -116,7 +116,7 @@ def compare_command(paths: tuple[Path, ...], in_full: bool, as_json: bool) -> No
     return print_json(fleet) if as_json else print_fleet(fleet, in_full)
 
 
-@click.command("repro")
+@click.command("repro", short_help="Write a reproducer that needs no gpudiag.")
 @click.argument("path", metavar="REPORT", type=FILE)
 @click.argument("case")
 @click.option("--as", "kind", type=click.Choice(["html", "piglit"], False), required=True, help="The kind of file.")
