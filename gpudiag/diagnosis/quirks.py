@@ -51,8 +51,14 @@ def _explains(lab: Lab, fault: Study, quirk: Observed) -> bool:
     if fault.suspect.constructs and not quirk.trial.company:
         # Nearly every shader has the common operators and formats, so those alone claim nothing.
         specific = same_check or quirk.case.check.kind == "kernel" or calls(fault.suspect.constructs)
-        return bool(specific) and quirk.has(fault.suspect.constructs)
+        return bool(specific) and (quirk.has(fault.suspect.constructs) or _probe_calls(quirk, fault.suspect))
     return bool(same_check)
+
+
+def _probe_calls(quirk: Observed, suspect: Suspect) -> bool:
+    """A probe of several passes may be judged only at its end, so a built-in known to be broken counts in any."""
+    calling = (each.constructs().issuperset(suspect.constructs) for each in quirk.programs)
+    return bool(suspect.probe) and quirk.case.check.kind == "probe" and any(calling)
 
 
 def study_quirks(

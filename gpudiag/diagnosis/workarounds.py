@@ -12,12 +12,14 @@ from gpudiag.diagnosis.lab import Lab, spread
 from gpudiag.diagnosis.observed import Observed, better, changeable, output_verdict
 from gpudiag.results import CaseResult, Verdict, Workaround
 from gpudiag.running.jobs import Prepared
-from gpudiag.running.trial import Attempt
+from gpudiag.running.trial import Attempt, Trial
 from gpudiag.wording import counted, example_text
 
 Change = Mapping[str, str]
 
 _FRESH_SEEDS = (7001, 7002, 7003)
+# A crash is never rerun to learn its rate. One that strikes one compile in five survives these once in 1,000 times.
+_COMPILES_AFTER_A_CRASH = 31
 _MOST_FAMILIES = 4
 _MOST_MEMBERS = 48
 _MOST_PAIRS = 48
@@ -137,6 +139,8 @@ class Search:
         fresh = [lab.attempt(replace(after.trial, seed=after.trial.seed + offset)) for offset in _FRESH_SEEDS]
         if miss := next((each.result for each in (after, *fresh) if not self._is_cure(member, each.result)), None):
             return False, f"It fails on fresh inputs or another run{_for_example(miss)}.", None
+        if self._verdict == "crash" and self._crashes_again(after.trial):
+            return False, "The driver still crashes or hangs at times.", None
         enough, reach = self._reach(change)
         if not enough:
             return False, reach, None
@@ -149,6 +153,10 @@ class Search:
         others = f"It breaks none of {counted(rerun, 'passing case')}." if rerun else ""
         sentences = (f"The values are right on {inputs}{streak}.", reach, others)
         return True, " ".join(filter(None, sentences)), _cost(lab, before, after)
+
+    def _crashes_again(self, trial: Trial) -> bool:
+        afresh = replace(trial, recompile=True)
+        return any(self.lab.attempt(afresh).result.verdict == "crash" for _ in range(_COMPILES_AFTER_A_CRASH))
 
     def _reach(self, change: Change) -> tuple[bool, str]:
         """Whether it does enough for the finding's other cases, and a sentence on that."""

@@ -1,3 +1,4 @@
+import itertools
 import random
 import re
 import threading
@@ -140,6 +141,25 @@ def test_a_fault_that_strikes_one_run_in_five_is_counted_and_luck_cures_nothing(
     failed, runs = map(int, re.search(r"(\d+) of (\d+) reruns", finding.patterns[0]).groups())
     assert 0 < failed < runs / 2
     assert cures(finding) == ["tanh=negative_exp"]
+
+
+@pytest.mark.parametrize(("every", "verified"), [(5, False), (10**6, True)])
+def test_a_crash_is_cured_only_by_a_change_that_survives_many_compiles(gl, every, verified):
+    compiles = itertools.count(1)
+
+    def crash_at_times(job, outcome):
+        return Outcome("crashed") if job.recompile and next(compiles) % every == 0 else outcome
+
+    target = Counting(gl, r"\bvec4\(is_nan\(a\)\)", Outcome("crashed"), damage=crash_at_times)
+    (finding,) = faults_of(target, *MINIMUM)
+    assert ("nan_mask=bool" in cures(finding)) == verified
+
+
+def test_a_broken_built_in_claims_a_probe_that_calls_it_in_an_earlier_pass(gl):
+    truncating = FaultyTarget(gl, macro("floor(x) trunc(x)"))
+    (finding,) = findings_of(truncating, "builtin.floor:*=ordinary,*", "storage.rgba8_encoding")
+    assert "floor()" in finding.title
+    assert "storage.rgba8_encoding:float_bytes=arithmetic" in finding.cases
 
 
 def test_the_comparison_nan_test_is_one_quirk_with_a_cure(gl):
