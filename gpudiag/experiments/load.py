@@ -74,10 +74,10 @@ class _Loader:
         manifest = self.document.manifest()
         tensors = self.reader.tensors(manifest.tensors)
         tables = [self.document.record(each, PassTable, ("passes", at)) for at, each in enumerate(manifest.passes)]
+        self._check_sizes(tables, tensors)
         library = self._library(tables)
         axes = self._axes(manifest, library)
         steps = [self._step(table, ("passes", at), tensors, library) for at, table in enumerate(tables)]
-        self._check_sizes(steps, tensors)
         versions = {step.shader: version for step in steps if (version := own_version(self.files[step.shader]))}
         name = manifest.name or re.sub(r"[^A-Za-z0-9_.-]+", "_", folder_name)[:64] or "unnamed"
         title = manifest.title or name
@@ -174,8 +174,9 @@ class _Loader:
         low, high = (self.reader.array(getattr(table, end), layout, (*key, end)) for end in ("low", "high"))
         return Bounds(bounds.ideal, low.astype(np.float64), high.astype(np.float64), bounds.free)
 
-    def _check_sizes(self, steps: list[Step], tensors: Mapping[str, Declared]) -> None:
-        if sum(tensors[step.output].layout.grid.size for step in steps) > MOST_VALUES:
+    def _check_sizes(self, tables: list[PassTable], tensors: Mapping[str, Declared]) -> None:
+        """Before any expected values are read: one number there fills arrays of the output's size."""
+        if sum(tensors[table.output].layout.grid.size for table in tables if table.output in tensors) > MOST_VALUES:
             raise self.document.mistake(("passes",), f"the passes may write {MOST_VALUES:,} values in all")
 
     def _check_bindings(

@@ -78,6 +78,13 @@ def test_an_endless_dotted_key_is_refused_before_it_is_parsed(template):
         load_experiment(template)
 
 
+def test_too_many_written_values_are_refused_before_expected_values_are_read(template):
+    one_pass = '[[passes]]\nshader = "shader.frag"\noutput = "big"\nexpected.values = "unread.npy"\n'
+    (template / "experiment.toml").write_text("tensors.big.shape = [1000, 1000]\n" + one_pass * 64)
+    with pytest.raises(BadInput, match="the passes may write"):
+        load_experiment(template)
+
+
 def test_a_miss_is_a_mismatch_and_never_a_fault(template, gl):
     edit(template / "shader.frag", "scale *", "1.00001 * scale *")
     assert verdicts(template, gl) == ["mismatch"]
