@@ -68,6 +68,10 @@ class Check:
     batch: str = ""  # checks with the same batch can share a program
     shipped: bool = True  # an experiment is not, and so can never give `fault`
 
+    @property
+    def family(self) -> str:
+        return self.name.partition(".")[0]
+
     def case(self, **choices: str) -> "Case":
         return Case(self, tuple((name, choices.get(name, axis.values[0])) for name, axis in sorted(self.axes.items())))
 

@@ -74,3 +74,8 @@ def _resources(job: Job, step: Pass) -> frozenset[str]:
     textures = {_TEXTURES.get(TEXELS[each.format][1], "") for each in used if isinstance(each, Texture)}
     kinds = {_BINDINGS.get(binding.kind, "") for binding in step.bindings}
     return frozenset({f"the {step.stage} stage", *textures, *kinds} - {""})
+
+
+def probe_name(call: str) -> str:
+    """Of the check that tests just this built-in, if there is one."""
+    return f"builtin.{call.removesuffix('()')}"

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from gpudiag.checks.catalog import all_checks
 from gpudiag.diagnosis.conditions import comes_and_goes, failure_rate, find_needs
-from gpudiag.diagnosis.constructs import calls
+from gpudiag.diagnosis.constructs import calls, probe_name
 from gpudiag.diagnosis.lab import Bench, Lab, Stopped
 from gpudiag.diagnosis.observed import Observed, symptom
 from gpudiag.diagnosis.study import THOROUGH, Study
@@ -49,7 +49,7 @@ def _probes_beneath(bench: Bench, failed: Sequence[Observed]) -> Iterator[Observ
     }
     with suppress(Stopped):
         for call, stage in stages.items():
-            check = all_checks().get(f"builtin.{call.removesuffix('()')}")
+            check = all_checks().get(probe_name(call))
             if check and check not in ran:
                 attempt = lab.attempt(lab.trial(check.case(stage=stage)))
                 if attempt.result.verdict == "fault":

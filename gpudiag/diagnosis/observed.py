@@ -34,7 +34,7 @@ class Observed:
 
     @property
     def family(self) -> str:
-        return self.case.check.name.partition(".")[0]
+        return self.case.check.family
 
     @property
     def only_together(self) -> bool:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from gpudiag.checks.check import Topic
-from gpudiag.diagnosis.constructs import calls, constructs_in
+from gpudiag.diagnosis.constructs import calls, constructs_in, probe_name
 from gpudiag.diagnosis.lab import Bench, Lab, Stopped
 from gpudiag.diagnosis.observed import Observed, changeable, symptom
 from gpudiag.diagnosis.study import BRIEF, Study
@@ -124,7 +124,7 @@ def _replaced_calls(study: Study) -> list[str]:
 def _adopt(study: Study, studies: Sequence[Study]) -> None:
     """A cure that replaces a call links a quirk to that built-in's own probe, and to quirks with a like cure."""
     replaced = _replaced_calls(study)
-    subjects = {f"builtin.{call.removesuffix('()')}": call for call in replaced}
+    subjects = {probe_name(call): call for call in replaced}
     symptoms = {symptom(each.result) for each in study.members}
     for other in studies:
         if other is not study and other.members and set(replaced) & set(_replaced_calls(other)):

@@ -206,7 +206,7 @@ class Search:
         failing = {choice for each in self.members for choice in each.case.choices if choice[0] in change}
         families = {each.family for each in self.members}
         checks = dict.fromkeys(each.case.check for each in self.members)
-        checks |= {case.check: None for case in lab.bench.known if case.check.name.partition(".")[0] in families}
+        checks |= {case.check: None for case in lab.bench.known if case.check.family in families}
         pairs = {
             case: changed
             for check in checks
