@@ -123,9 +123,10 @@ class Files:
                 self._recovered = run, path
                 self._window.show_screen(CHECK).show_report(run, None)
 
-        started = datetime.fromtimestamp(path.stat().st_mtime)
+        # Reading a killed run's journal rewrites the file, so only its name keeps the time.
+        started = datetime.fromtimestamp(int(path.name.partition("-")[0]) / 1e9)
         self._window.notice.say(
-            f"A check was interrupted on {started:%d %B at %H:%M}. Its results so far were kept.",
+            f"A check was interrupted, and its results were kept. It began on {started.day} {started:%B at %H:%M}.",
             {
                 "Show them": lambda: in_background(self._window, partial(journal.recover, path), recovered, failed),
                 "Discard them": partial(journal.forget, path),

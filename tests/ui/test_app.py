@@ -1,5 +1,6 @@
 import shutil
 import threading
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -7,7 +8,7 @@ from msgspec.structs import replace
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QGuiApplication
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QComboBox, QLineEdit, QPushButton
+from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QComboBox, QLabel, QLineEdit, QPushButton
 
 from gpudiag.checks.catalog import find_case, select
 from gpudiag.errors import Unavailable
@@ -241,6 +242,7 @@ def test_replay_says_that_a_healthy_driver_passes(qtbot, launch, reports):
     dialog.start.click()
     idle(qtbot)
     assert rows(dialog.table)[0].startswith(f"{FLOAT_MASK} | gl | gl | passes")
+    assert dialog.status.text().startswith("Done. On gl: passes")
     dialog.reject()
 
 
@@ -261,7 +263,10 @@ def test_a_killed_run_is_offered_at_the_next_start(qtbot, launch, gl, monkeypatc
     with monkeypatch.context() as patch:
         patch.setattr(journal, "forget", lambda path: None)
         killed.discard()
+    began = int(datetime(2020, 3, 4, 5, 6).timestamp())
+    killed.path.rename(killed.path.with_name(f"{began * 10**9}-0000.journal"))
     window = launch()
+    assert any("It began on 4 March at 05:06" in each.text() for each in window.notice.findChildren(QLabel))
     click(window.notice, "Show them")
     idle(qtbot)
     assert [case.verdict for case in window.check.run.report.targets[0].cases] == ["pass", "skipped"]
@@ -292,7 +297,7 @@ def test_layout_and_theme_are_remembered(qtbot, launch):
 def test_every_control_has_a_name_and_the_window_fits_a_small_screen(qtbot, launch, reports):
     window = launch(reports / "bad.zip")
     screens = (window.check, window.show_screen(COMPARE))
-    for kind in (QAbstractButton, QComboBox, QLineEdit, QAbstractScrollArea):
+    for kind in (QAbstractButton, QComboBox, QLabel, QLineEdit, QAbstractScrollArea):
         for control in (each for screen in screens for each in screen.findChildren(kind)):
             if control.focusPolicy() != Qt.FocusPolicy.NoFocus and control.window() is window:
                 assert control.accessibleName() or (kind is QAbstractButton and control.text()), control

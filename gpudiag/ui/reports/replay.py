@@ -5,6 +5,7 @@ from collections import Counter
 from functools import partial
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QCheckBox, QDialog, QWidget
 
 from gpudiag.report.replay import Replayed, replay, stored_cases
@@ -31,7 +32,8 @@ class ReplayDialog(QDialog):
         self._ids = [name for name in pool.targets() if name not in (BROWSER, WINDOW)]
         self._found = Found([], {})
         self._cancel = threading.Event()
-        self._counts: Counter[str] = Counter()
+        self._counts: dict[str, Counter[str]] = {}
+        self._address = ""
         stored = len(stored_cases(run))
         plan = f"The {counted(stored, 'failing case')} stored in these results will run on {listed(self._ids)}."
         self.table = Tree("Replayed cases", {"Case": 480, "Failed on": 80, "Ran on": 70, "Here it": 95, "Detail": 100})
@@ -43,7 +45,9 @@ class ReplayDialog(QDialog):
         self.start = button("Replay", self._start, "primary")
         self._browser = QCheckBox("Also in my browser (a tab will open)")
         self._browser.setChecked(any(target.info.api == BROWSER for target in run.report.targets))
-        buttons = row(self.status, self._browser, button("Close", self.reject), self.start)
+        self.copy = button("Copy its address", lambda: QGuiApplication.clipboard().setText(self._address))
+        self.copy.hide()
+        buttons = row(self.status, self.copy, self._browser, button("Close", self.reject), self.start)
         buttons.setStretch(0, 1)
         heading = label("Do the same failures happen on this computer?", "heading")
         explanation = label(plan if self._ids else "No driver was found here, so only the browser can run them.")
@@ -59,28 +63,40 @@ class ReplayDialog(QDialog):
         in_background(self, self._replay, lambda _: self._ended(self._outcome()), self._ended)
 
     def _replay(self) -> None:
-        self._found = self._pool.open_own(self._ids, BrowserWait(cancel=self._cancel))
+        wait = BrowserWait(lambda address: on_window_thread(self, partial(self._waiting, address)), self._cancel)
+        self._found = self._pool.open_own(self._ids, wait)
         try:
             for replayed in replay(self._run, self._found.opened, cancel=self._cancel):
                 on_window_thread(self, partial(self._add, replayed))
         finally:
             self._found.close()
 
+    def _waiting(self, address: str) -> None:
+        self._address = address
+        self.status.setText("Waiting for the tab in your browser. If none opens, paste its address there.")
+        self.copy.show()
+
     def _add(self, replayed: Replayed) -> None:
+        self.copy.hide()
         cells = (replayed.case, replayed.source, replayed.target, replayed.status, replayed.detail)
         self.table.append([Node(cells, _ICONS.get(replayed.status, replayed.verdict))])
-        self._counts[replayed.status] += 1
+        self._counts.setdefault(replayed.target, Counter())[replayed.status] += 1
         self.status.setText(self._tally())
 
     def _outcome(self) -> str:
         missed = (f" Not run on {name}: {reason}" for name, reason in self._found.unavailable.items())
-        return f"Done: {self._tally()}.{''.join(missed)}"
+        return f"Done. {self._tally()}{''.join(missed)}"
 
     def _tally(self) -> str:
-        return ", ".join(f"{status} {count:,}" for status, count in self._counts.most_common()) or "nothing could run"
+        tallies = (
+            f"On {name}: {', '.join(f'{status} {count:,}' for status, count in counts.most_common())}."
+            for name, counts in self._counts.items()
+        )
+        return " ".join(tallies) or "Nothing could run."
 
     def _ended(self, message: str) -> None:
         self._bar.hide()
+        self.copy.hide()
         self.status.setText(message)
 
     def _stop(self) -> None:
