@@ -2,6 +2,7 @@
 
 import os
 import threading
+from types import SimpleNamespace
 
 import pytest
 
@@ -27,6 +28,7 @@ if "gpudiag.targets.worker" in sys.orig_argv:
             print("last words", file=sys.stderr, flush=True)
             os.kill(os.getpid(), signal.SIGKILL)
         if "switch" in source:
+            open(os.path.join(os.path.dirname(__file__), "hanging"), "w").close()
             time.sleep(600)
         if "bvec4(c)" in source:
             return Outcome("lost", message="The driver reset the GPU.")
@@ -96,11 +98,12 @@ def test_a_reset_ends_the_processes_and_counts_against_the_target(fragile):
     ]
 
 
-def test_what_a_stopped_process_did_not_reach_is_left_to_the_parent(fragile):
-    trials, cancel, results = [Trial(find_case(HANGS), timeout=500)], threading.Event(), []
-    threading.Timer(3, cancel.set).start()
+def test_a_case_under_way_when_the_processes_stop_is_not_left_to_be_run_again(fragile, tmp_path):
+    trials, results = [Trial(find_case(HANGS), timeout=500)], []
+    cancel = SimpleNamespace(is_set=(tmp_path / "hanging").exists)
     run_in_processes(fragile, trials, 1, result, results.append, cancel)
-    assert results == []
+    assert all(each.unreached and "under way" in each.reason for each in results)
+    assert len(results) == 1
 
 
 def test_a_software_driver_keeps_the_cores(gl, monkeypatch):

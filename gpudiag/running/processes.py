@@ -7,8 +7,11 @@ import signal
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
+from dataclasses import replace
 from multiprocessing.synchronize import Event
 from typing import TypeVar
+
+from msgspec import structs
 
 from gpudiag.checks.catalog import find_case
 from gpudiag.checks.check import Case
@@ -23,6 +26,7 @@ Digest = TypeVar("Digest")
 
 _FEWEST_TRIALS = 500  # below this, starting the processes costs more than it saves
 _MOST_PROCESSES = 10  # each has a driver of its own in memory
+_CUT_SHORT = "It was under way when the GPU was reset or the run was cancelled."
 
 copyreg.pickle(Case, lambda case: (find_case, (case.id,)))
 
@@ -100,8 +104,11 @@ def _run(trials: list[Trial], digest: Callable[[Attempt], Digest]) -> tuple[list
 
     def keep(attempt: Attempt) -> None:
         nonlocal resets
-        if attempt.status != "stopped":  # the parent's own target can still run what this one did not reach
+        if attempt.status != "stopped":
             digests.append(digest(attempt))
+        elif stop.is_set():
+            # It may be what reset the GPU. Any other case that was not reached is left to the parent.
+            digests.append(digest(replace(attempt, result=structs.replace(attempt.result, reason=_CUT_SHORT))))
         if attempt.status == "lost":
             resets += 1
             stop.set()
