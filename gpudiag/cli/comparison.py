@@ -62,7 +62,9 @@ def print_fleet(fleet: Fleet, in_full: bool) -> None:
         nothing = "only those of all" if group.findings else "none"
         if group.verdict == "skipped" and not group.incomplete:
             nothing = "nothing was tested"
-        state = f"{group.verdict}, incomplete (the run ended early)" if group.incomplete else group.verdict
+        state = (
+            f"{group.verdict}, incomplete (it ended early, or left cases out)" if group.incomplete else group.verdict
+        )
         say()
         say(f"Group {number}: {state}, in {counted(len(files), 'report')}", VERDICT_STYLES[group.verdict])
         _section("Findings", own or [nothing], in_full)

@@ -144,7 +144,10 @@ def _other_input(lab: Lab, original: Attempt, best: Attempt) -> Shrunk | None:
         return None
     nearest = int(np.flatnonzero(passing)[distances.ravel()[passing].argmin()])
     neighbour = lab.attempt(_texel(original, nearest // lanes))
-    change = f"{first.frame.tensor} = {number_text(first.actual.flat[nearest], first.frame.layout)}"
+    operands = elementwise_operands(original.frames, output).items()
+    change = ", ".join(
+        f"{name} = {number_text(each.actual.flat[nearest], each.frame.layout)}" for name, each in operands
+    )
     return Shrunk(best, neighbour, change) if neighbour.result.verdict == "pass" else None
 
 

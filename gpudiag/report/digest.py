@@ -25,11 +25,13 @@ class TargetDigest(Struct, frozen=True):
     findings: tuple[FindingDigest, ...]
     tested: int | None = None  # cases that ran
     unreached: int = 0
+    chosen: int = 0  # cases that were asked for
 
 
 class Digest(Struct, frozen=True):
     format: int
     targets: tuple[TargetDigest, ...]
+    version: str = ""
 
 
 def digest_of(report: Report) -> Digest:
@@ -39,7 +41,8 @@ def digest_of(report: Report) -> Digest:
             each,
             tested=sum(case.verdict != "skipped" for case in target.cases),
             unreached=sum(case.unreached for case in target.cases),
+            chosen=len(target.cases),
         )
         for each, target in zip(digest.targets, report.targets, strict=True)
     )
-    return Digest(digest.format, tuple(targets))
+    return Digest(digest.format, tuple(targets), digest.version)

@@ -37,7 +37,7 @@ class Group(Struct, frozen=True):
     findings: list[str]  # "verdict: title", the worst first, and the rarest first among those
     stacks: dict[str, int]  # "GPU, driver": how many members have it
     members: list[Member]
-    incomplete: bool  # their runs ended early, so they may have more findings
+    incomplete: bool  # their runs ended early or left cases out, so they may have more findings
 
 
 class Spread(Struct, frozen=True):
@@ -78,18 +78,17 @@ def _reports_in(path: Path) -> Iterator[Path]:
 def group_reports(paths: Iterable[Path]) -> Fleet:
     """A report that cannot be read is listed, and does not stop the rest."""
     files, unreadable = report_files(paths), {}
-    alike: dict[_Kind, list[Member]] = {}
+    read: list[tuple[Path, str, TargetDigest]] = []
     for file in files:
         try:
-            targets = read_digest(file).targets
+            digest = read_digest(file)
         except BadInput as problem:
             unreadable[str(file)] = str(problem)
             continue
-        if not targets:
+        if not digest.targets:
             unreadable[str(file)] = f"{file} tested no target."
-        for target in targets:
-            member = Member(str(file), target.id, target.renderer, target.info.driver)
-            alike.setdefault(_Kind(_named(target), target.tested != 0, target.unreached > 0), []).append(member)
+        read += [(file, digest.version, target) for target in digest.targets]
+    alike = _by_kind(read)
     order = _worst_and_rarest_first(alike)
     groups = [_group(kind, order, members) for kind, members in alike.items()]
     complete = [kind.findings for kind in alike if kind.ran and not kind.incomplete]
@@ -100,6 +99,19 @@ def group_reports(paths: Iterable[Path]) -> Fleet:
         [_label(each) for each in order if len(complete) > 1 and all(each in found for found in complete)],
         unreadable,
     )
+
+
+def _by_kind(read: list[tuple[Path, str, TargetDigest]]) -> dict[_Kind, list[Member]]:
+    """A run with --only is incomplete beside a fuller one of the same version and API."""
+    fullest: Counter[tuple[str, str]] = Counter()
+    for _, version, target in read:
+        fullest[version, target.info.api] = max(fullest[version, target.info.api], target.chosen)
+    alike: dict[_Kind, list[Member]] = {}
+    for file, version, target in read:
+        incomplete = target.unreached > 0 or 0 < target.chosen < fullest[version, target.info.api]
+        member = Member(str(file), target.id, target.renderer, target.info.driver)
+        alike.setdefault(_Kind(_named(target), target.tested != 0, incomplete), []).append(member)
+    return alike
 
 
 def _worst_and_rarest_first(alike: Mapping[_Kind, list[Member]]) -> list[_Named]:

@@ -62,17 +62,17 @@ class Workbench(QWidget):
 
     def _make_actions(self) -> None:
         self.run = command(self, "&Run", self._run, "F5", "Run this case on the chosen target")
-        self.show_editor = command(self, "Show &Editor", self._toggle_editor, "F4", "Show the shader beside its lanes")
+        self.show_editor = command(self, "Show &editor", self._toggle_editor, "F4", "Show the shader beside its lanes")
         self.show_editor.setCheckable(True)
         self.diagnose = command(
             self,
-            "&Diagnose Experiment",
+            "&Diagnose experiment",
             self._diagnose,
             tip="Check all the experiment's cases, look for a workaround and make a report",
         )
-        self._new = command(self, "&New Experiment…", partial(self._ask_folder, self.new_experiment), "Ctrl+N")
-        self._from_case = command(self, "Save Case as E&xperiment…", partial(self._ask_folder, self.save_as_experiment))
-        self._open = command(self, "Edit E&xperiment…", self._ask_experiment)
+        self._new = command(self, "&New experiment…", partial(self._ask_folder, self.new_experiment), "Ctrl+N")
+        self._from_case = command(self, "Save case as e&xperiment…", partial(self._ask_folder, self.save_as_experiment))
+        self._open = command(self, "Edit e&xperiment…", self._ask_experiment)
 
     def menu_actions(self) -> dict[str, list[QAction]]:
         return {
@@ -196,15 +196,15 @@ class Workbench(QWidget):
         if project.mistake:
             self.bench.tell(project.mistake)
         elif not project.manifest and project.store.library != project.store.base:
-            self.bench.tell("The .zip lacks your edits. To diagnose them, first choose File > Save Case as Experiment.")
+            self.bench.tell("The .zip lacks your edits. To diagnose them, first choose File > Save case as experiment.")
         elif project.path:
             self.run_experiment.emit(project.path)
 
     def _ask_folder(self, then: Callable[[Path], None]) -> None:
-        name, _ = QFileDialog.getSaveFileName(self, "Name a Folder for the Experiment", "my-experiment")
+        name, _ = QFileDialog.getSaveFileName(self, "Name a folder for the experiment", "my-experiment")
         if name:
             then(Path(name))
 
     def _ask_experiment(self) -> None:
-        if path := ask_for_file(self, "Edit Experiment", "Experiments (*.toml *.zip)"):
+        if path := ask_for_file(self, "Edit experiment", "Experiments (*.toml *.zip)"):
             self.open_experiment(path)

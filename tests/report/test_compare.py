@@ -79,3 +79,10 @@ def test_a_cancelled_run_is_no_evidence_of_a_cure(good_run, bad_run, tmp_path, g
     assert [(group.verdict, group.incomplete) for group in fleet.groups] == [("fault", False), ("skipped", True)]
     assert list(fleet.findings[0].stacks.values()) == [(1, 1)]
     assert "incomplete" in gpudiag("compare", tmp_path).output
+
+
+def test_a_narrower_run_is_no_evidence_of_a_cure(good_run, bad_run, tmp_path):
+    cases = [case for case in good_run.report.targets[0].cases if case.id not in FAULTS]
+    write_bundle(on_driver(bad_run, "1"), tmp_path / "bad.zip")
+    write_bundle(on_driver(good_run, "1", cases=cases, findings=[]), tmp_path / "narrow.zip")
+    assert list(group_reports([tmp_path]).findings[0].stacks.values()) == [(1, 1)]

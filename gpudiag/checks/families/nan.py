@@ -17,7 +17,10 @@ from gpudiag.numerics.bounds import Bounds, exactly, where
 NAN_TEST = snippet(
     "nan_test", "builtin", switches={"builtin": "WEBGL2_ISNAN_CUSTOM=false", "bits": "WEBGL2_ISNAN_CUSTOM=true"}
 )
-MISSED_NAN = Topic("A NaN test misses NaN", "Code that guards against NaN with this test lets it through unnoticed.")
+MISSED_NAN = Topic(
+    "A NaN test misses NaN",
+    "The test should give 1 for NaN, and code that guards against NaN with it lets one through unnoticed.",
+)
 
 _ARRIVAL = {"via": setting("memory", "uniform", "bit_cast", "division"), "stage": STAGE}
 _DELIVERED = inputs.in_every_lane(np.array([np.nan, np.inf, 0.5, -np.inf], np.float32), 20).reshape(-1, 4)

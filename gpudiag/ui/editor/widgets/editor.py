@@ -96,20 +96,20 @@ class Editor(QWidget):
 
     def _make_actions(self) -> None:
         self.watch = command(
-            self, "&Watch Selection", self._watch, "F9", "Show the selected expression's value in each lane"
+            self, "&Watch selection", self._watch, "F9", "Show the selected expression's value in each lane"
         )
         self.revert = command(
-            self, "Re&vert to Original", self._revert, tip="Go back to the original text. Undo brings your edit back."
+            self, "Re&vert to original", self._revert, tip="Go back to the original text. Undo brings your edit back."
         )
-        self.new_variant = command(self, "Save as New &Variant…", self._ask_variant, "Ctrl+Shift+S")
-        self.rerun = command(self, "Rerun &All Cases That Use This File", self._rerun_users, "Shift+F5")
+        self.new_variant = command(self, "Save as new &variant…", self._ask_variant, "Ctrl+Shift+S")
+        self.rerun = command(self, "Rerun &all cases that use this file", self._rerun_users, "Shift+F5")
         self.finding = [
             command(self, "&Find…", partial(self._find, False), "Ctrl+F"),
             command(self, "R&eplace…", partial(self._find, True), "Ctrl+H"),
-            command(self, "Find &Next", self.find_bar.find_next, "F3"),
+            command(self, "Find &next", self.find_bar.find_next, "F3"),
         ]
         self._outside = command(
-            self, "Show File in Its F&older", self._reveal, tip="Changes made in another editor are run too"
+            self, "Show file in its f&older", self._reveal, tip="Changes made in another editor are run too"
         )
         self._more = [*self.finding[:2], self.new_variant, self.rerun, self._outside]
 
@@ -286,7 +286,7 @@ class Editor(QWidget):
         self.documents.apply(partial(store.revert, path), path)
 
     def _ask_variant(self) -> None:
-        name, accepted = QInputDialog.getText(self, "Save as New Variant", "Name of the new variant:")
+        name, accepted = QInputDialog.getText(self, "Save as new variant", "Name of the new variant:")
         if accepted:
             self.save_variant(name.strip())
 

@@ -27,7 +27,7 @@ class FindBar(QWidget):
         ]
         for action in local:
             action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        changes = command(self, "Replace", self.replace), command(self, "Replace All", self.replace_all)
+        changes = command(self, "Replace", self.replace), command(self, "Replace all", self.replace_all)
         self._replacing = group(self.replacement, *map(button, changes))
         self.setLayout(column(group(self.wanted, self.count, *map(button, local)), self._replacing, spacing=4))
         self.setTabOrder(self.wanted, self.replacement)

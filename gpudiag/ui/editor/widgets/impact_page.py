@@ -33,7 +33,7 @@ class ImpactPage(QWidget):
         self.summary = label("Rerun every case that uses this file, with and without your edits.")
         self.progress = progress_bar("Rerunning")
         self.progress.hide()
-        self._start = button(command(self, "Rerun All", self.wanted.emit))
+        self._start = button(command(self, "Rerun all", self.wanted.emit))
         self._stop = button(command(self, "Cancel", self.cancel))
         self._stop.hide()
         self.tree = styled(QTreeWidget(), "panel", "Cases that use this file")

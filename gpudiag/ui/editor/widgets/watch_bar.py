@@ -43,7 +43,7 @@ class WatchBar(QWidget):
         self.evaluation.setToolTip("A loop or several calls reach the expression more than once")
         self.evaluation.valueChanged.connect(lambda: self.changed.emit())
         self._choice = group("Evaluation", self.evaluation)
-        self.stop_action = command(self, "Stop Watching", self.stop)
+        self.stop_action = command(self, "Stop watching", self.stop)
         self.stop_action.setEnabled(False)
         self.setLayout(row(self.banner, self._choice, button(self.stop_action, "Stop")))
         self.hide()

@@ -93,22 +93,22 @@ class Inspector(QWidget):
         self.place.setAccessibleName("Picked failure")
 
     def _make_actions(self) -> None:
-        self.next_failure = command(self, "&Next Failure", partial(self._step, 1), "F8", "Go to the next wrong value")
+        self.next_failure = command(self, "&Next failure", partial(self._step, 1), "F8", "Go to the next wrong value")
         self.previous_failure = command(
-            self, "&Previous Failure", partial(self._step, -1), "Shift+F8", "Go to the previous wrong value"
+            self, "&Previous failure", partial(self._step, -1), "Shift+F8", "Go to the previous wrong value"
         )
         self._fit = command(self, "&Fit", self.view.fit, "Ctrl+0", "Show the whole tensor")
         self._values = command(
-            self, "Zoom to &Values", self.view.zoom_to_values, "Ctrl+9", "Zoom in until numbers show"
+            self, "Zoom to &values", self.view.zoom_to_values, "Ctrl+9", "Zoom in until numbers show"
         )
-        self._focus_go_to = command(self, "&Go to Coordinate", self.go_to.setFocus, "Ctrl+G")
-        self.copy = command(self, "&Copy Texel", self._copy, "Ctrl+Shift+C", "Copy the picked texel's table")
+        self._focus_go_to = command(self, "&Go to coordinate", self.go_to.setFocus, "Ctrl+G")
+        self.copy = command(self, "&Copy texel", self._copy, "Ctrl+Shift+C", "Copy the picked texel's table")
         self._exports = [
             command(self, f"Export {text}…", partial(self._ask_export, suffix))
             for suffix, text in ((".npy", "Tensor as .npy"), (".csv", "Values as CSV"), (".png", "Planes as PNG"))
         ]
         for part in (self.view, self.table):
-            local = command(part, "Copy Texel", self._copy, "Ctrl+C")
+            local = command(part, "Copy texel", self._copy, "Ctrl+C")
             local.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
             part.addActions([self._values, self._fit, *self._exports])
             part.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
