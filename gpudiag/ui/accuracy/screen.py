@@ -23,7 +23,7 @@ from gpudiag.wording import SOFTWARE_ONLY, example_text, headline
 
 _INTRODUCTION = (
     "A sweep tries all 4.3 billion fp32 inputs of a function, and finds its true worst error in ULPs: steps from one "
-    "float to the next. It takes a moment on a fast GPU, and about half a minute on a software driver."
+    "float to the next. It takes a moment on a fast GPU, and up to a minute on a software driver."
 )
 _COLUMNS = dict(zip(("Function", "Target", *table.COLUMNS[1:]), (150, 70, 70, 90, 230, 110, 120, 90), strict=True))
 
