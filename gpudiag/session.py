@@ -22,9 +22,8 @@ from gpudiag.targets.job import Job
 from gpudiag.targets.target import ShowsProgress, Target, TargetInfo
 
 Listener = Callable[[TargetInfo, CaseResult, Evidence | None], None]
-DiagnosisListener = Callable[
-    [TargetInfo, int, int], None
-]  # how many of the cases that went wrong are explained, of all
+# How many of the cases that went wrong are explained, of all.
+DiagnosisListener = Callable[[TargetInfo, int, int], None]
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from gpudiag.checks.topics import UNDEFINED_INPUTS
 from gpudiag.glsl.assemble import require
 from gpudiag.glsl.library import shipped_files
 from gpudiag.numerics import Array
-from gpudiag.numerics.bounds import Bounds, Operand, exactly
+from gpudiag.numerics.bounds import Bounds, Operand, anything, exactly, where
 from gpudiag.numerics.formats import FP32, MEDIUMP, Format
 from gpudiag.numerics.functions import Math
 
@@ -81,10 +81,7 @@ def _program(company: tuple[str, ...], width: str) -> dict[str, object]:
 def _of_special_values(bounds: Bounds, operands: Iterable[Bounds], of: Format) -> Bounds:
     """Roughness and flushed subnormals have findings of their own, and here would hide what happens to NaN."""
     flushed = np.logical_or.reduce([(np.abs(each.ideal) < of.tiny) & (each.ideal != 0) for each in operands])
-    unlimited = flushed & bounds.free
-    fields = ((np.nan, bounds.ideal), (-np.inf, bounds.lo), (np.inf, bounds.hi))
-    ideal, lo, hi = (np.where(unlimited, anything, usual) for anything, usual in fields)
-    return Bounds(ideal, lo, hi, np.broadcast_to(bounds.free, unlimited.shape))
+    return where(flushed & bounds.free, anything(), replace(bounds, needed=None))
 
 
 def _build(builtin: Builtin, setup: Setup) -> Plan:
