@@ -169,18 +169,21 @@ class Accepted(Struct, frozen=True):
     hi: bytes
     free: bytes
     needed: tuple[bytes, bytes] | None = None
+    gap: tuple[bytes, bytes] | None = None
 
     @classmethod
     def of(cls, bounds: Bounds) -> "Accepted":
         needed = bounds.needed and (bounds.needed[0].tobytes(), bounds.needed[1].tobytes())
-        return cls(bounds.ideal.tobytes(), bounds.lo.tobytes(), bounds.hi.tobytes(), bounds.free.tobytes(), needed)
+        gap = bounds.gap and (bounds.gap[0].tobytes(), bounds.gap[1].tobytes())
+        return cls(bounds.ideal.tobytes(), bounds.lo.tobytes(), bounds.hi.tobytes(), bounds.free.tobytes(), needed, gap)
 
     def bounds(self, shape: tuple[int, ...]) -> Bounds:
         def array(data: bytes, dtype: type = np.float64) -> Array:
             return np.frombuffer(data, dtype).reshape(shape)
 
         needed = self.needed and (array(self.needed[0]), array(self.needed[1]))
-        return Bounds(array(self.ideal), array(self.lo), array(self.hi), array(self.free, bool), needed)
+        gap = self.gap and (array(self.gap[0]), array(self.gap[1]))
+        return Bounds(array(self.ideal), array(self.lo), array(self.hi), array(self.free, bool), needed, gap=gap)
 
 
 class Frame(Struct, frozen=True):

@@ -7,6 +7,11 @@ precision highp int;
 precision highp sampler2D;
 precision highp usampler2D;
 precision highp sampler3D;
+// Shaders leave these to the preamble: before 4.40, desktop GLSL takes no precision on a sampler or an image.
+#when version=310|320
+precision highp image2D;
+precision highp image3D;
+#end
 #otherwise
 // glslang takes twice as long to start for 4.50, which only shaders with extensions need.
 #when language=vulkan extended=False

@@ -86,6 +86,11 @@ class Setup:
 
 
 def math_for(info: TargetInfo) -> Math:
-    dialect = info.dialect
-    has_table = dialect.language != "desktop" or dialect.version >= 410
-    return Math(Precision(FP32, dialect.language == "vulkan", 0.0 if has_table else 1e-5))
+    language, version = info.dialect.language, info.dialect.version
+    if language == "vulkan":
+        return Math(Precision(vulkan=True))
+    if language == "es":
+        return Math(Precision(highp_infinities=True, division_by_zero=version >= 310))
+    if version < 410:
+        return Math(Precision(slack=1e-5))
+    return Math(Precision(highp_infinities=True, division_by_zero=True, cast_infinities=True))

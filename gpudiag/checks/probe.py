@@ -30,7 +30,7 @@ def probe(
 ) -> Plan:
     """Runs a shader that defines `probe(a, ...)` and then includes "probe_main", once for each texel.
 
-    Inputs are named a, b, c and d, and share a shape such as (n, 4). A float array arrives as vec4, an unsigned one as
+    Inputs are named a, b and c, and share a shape such as (n, 4). A float array arrives as vec4, an unsigned one as
     uvec4 and a signed one as ivec4; with `lanes=1`, as scalars. The stage is the case's `stage`, or fragment.
     """
     operands = {name: np.asarray(setup.inputs.get(name, values)) for name, values in inputs.items()}

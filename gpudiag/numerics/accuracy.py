@@ -20,6 +20,9 @@ Formula = Callable[[Any, Any, Precision], Any]
 # About the absolute tolerance that ML libraries' own tests give fp32 results.
 _ML_TOLERANCE = 2.0**-16
 _ORDINARY_ANGLE = 128.0
+# GLSL gives trigonometry no precision, and Direct3D, which browsers on Windows compile to, lets sin be 0.0008 off. Only
+# a result that is forty times further off than that is taken for no approximation of the function at all.
+_GROSS_ERROR = 2.0**-5
 
 
 @dataclass(frozen=True)
@@ -28,15 +31,33 @@ class Rule:
     error: Formula  # absolute
     bounded: Formula | None = None  # where the specification gives any bound; by default wherever y is finite
     needed: Formula | None = None  # the error that ML code can bear in fp32, where `error` may be more
+    needed_narrow: Formula | None = None  # the same in mediump and fp16
+    overflows: bool = False  # whether a result past the range must be infinity or the largest value
+
+    def needed_in(self, p: Precision) -> Formula | None:
+        return self.needed_narrow if p.narrow else self.needed
 
 
 def _ulps(count: float) -> Formula:
     return lambda x, y, p: count * p.format.ulp(y)
 
 
+def _or_gross(vulkan_error: Formula) -> Formula:
+    return lambda x, y, p: vulkan_error(x, y, p) if p.vulkan else np.maximum(vulkan_error(x, y, p), _GROSS_ERROR)
+
+
+def _rounded_up(error: Formula) -> Formula:
+    return lambda x, y, p: error(x, y, p) + p.format.ulp(y)
+
+
 def _exp_error(x: Any, y: Any, p: Precision) -> Any:
     base = {FP32: 3, MEDIUMP: 2, FP16: 1}[p.format]
     return (base + 2 * np.minimum(abs(x), 256.0)) * p.format.ulp(y)
+
+
+def _exp_bounded(x: Any, y: Any, p: Precision) -> Any:
+    """Far beyond this, the permitted error outgrows the result."""
+    return x < 512.0
 
 
 def _log_floor(p: Precision) -> float:
@@ -48,7 +69,7 @@ def _log_error(x: Any, y: Any, p: Precision) -> Any:
 
 
 def _sin_error(x: Any, y: Any, p: Precision) -> Any:
-    """GLSL sets none. This is Vulkan's within [-pi, pi], and Khronos' conformance suites' beyond."""
+    """Vulkan's within [-pi, pi], and Khronos' conformance suites' beyond."""
     inside, slope = (2.0**-7, 2.0**-8) if p.narrow else (2.0**-11, 2.0**-12)
     return np.maximum(inside, np.minimum(abs(x) * slope, 2.0))
 
@@ -74,6 +95,11 @@ def _through_tan(sin_error: Formula) -> Formula:
 
 def _atan_error(x: Any, y: Any, p: Precision) -> Any:
     return 5 * p.format.ulp(y) + 2.0**-7 if p.narrow else 4096 * p.format.ulp(y)
+
+
+def _atan_bounded(x: Any, y: Any, p: Precision) -> Any:
+    """Its usual form takes 1 / x. Where there is no bound to keep, another may take x * x."""
+    return abs(x) <= (1 / p.format.tiny if p.vulkan else p.format.tiny**-0.5)
 
 
 def _asin_error(x: Any, y: Any, p: Precision) -> Any:
@@ -116,8 +142,8 @@ def _acosh_error(x: Any, y: Any, p: Precision) -> Any:
 
 
 RULES = {
-    "exp": Rule(np.exp, _exp_error),
-    "exp2": Rule(np.exp2, _exp_error),
+    "exp": Rule(np.exp, _exp_error, _exp_bounded, overflows=True),
+    "exp2": Rule(np.exp2, _exp_error, _exp_bounded, overflows=True),
     "log": Rule(np.log, _log_error),
     "log2": Rule(np.log2, _log_error),
     "inversesqrt": Rule(lambda x: 1 / np.sqrt(x), _ulps(2)),
@@ -128,13 +154,18 @@ RULES = {
     "reciprocal": Rule(
         np.reciprocal, _ulps(2.5), lambda x, y, p: (abs(x) >= p.format.tiny) & (abs(y) >= p.format.tiny)
     ),
-    "sin": Rule(np.sin, _sin_error, _sin_bounded, _sin_needed),
-    "cos": Rule(np.cos, _sin_error, _sin_bounded, _sin_needed),
-    "tan": Rule(np.tan, _through_tan(_sin_error), _sin_bounded, _through_tan(_sin_needed)),
-    "asin": Rule(np.arcsin, _asin_error, needed=_ml_tolerance),
-    "acos": Rule(np.arccos, _asin_error, needed=_ml_tolerance),
-    # Its usual form takes 1 / x.
-    "atan": Rule(np.arctan, _atan_error, lambda x, y, p: abs(x) <= 1 / p.format.tiny, _ml_tolerance),
+    "sin": Rule(np.sin, _or_gross(_sin_error), _sin_bounded, _sin_needed, _rounded_up(_sin_error)),
+    "cos": Rule(np.cos, _or_gross(_sin_error), _sin_bounded, _sin_needed, _rounded_up(_sin_error)),
+    "tan": Rule(
+        np.tan,
+        _through_tan(_or_gross(_sin_error)),
+        _sin_bounded,
+        _through_tan(_sin_needed),
+        _rounded_up(_through_tan(_sin_error)),
+    ),
+    "asin": Rule(np.arcsin, _or_gross(_asin_error), None, _ml_tolerance, _rounded_up(_asin_error)),
+    "acos": Rule(np.arccos, _or_gross(_asin_error), None, _ml_tolerance, _rounded_up(_asin_error)),
+    "atan": Rule(np.arctan, _or_gross(_atan_error), _atan_bounded, _ml_tolerance, _rounded_up(_atan_error)),
     "sinh": Rule(np.sinh, _sinh_error, lambda x, y, p: abs(x) < _exp_limit(p)),
     "cosh": Rule(np.cosh, _sinh_error, lambda x, y, p: abs(x) < _exp_limit(p)),
     # An equivalent form takes exp(2x), and may give infinity over infinity once that overflows.

@@ -1,7 +1,9 @@
 """Interval arithmetic under the rules that GLSL, GLSL ES and Vulkan share.
 
-"Correctly rounded" means either neighbour, any subnormal may become zero, and nothing is promised once a NaN or an
-infinity appears. Callers silence numpy's floating-point warnings.
+"Correctly rounded" means either neighbour, any subnormal may become zero, and nothing is promised once a NaN
+appears. Where the dialect has infinities, one that is certain behaves as in IEEE 754. An overflow is promised only as
+a result: another grouping may avoid it, so nothing is promised of what is computed from it. Callers silence numpy's
+floating-point warnings.
 """
 
 from dataclasses import dataclass, replace
@@ -17,8 +19,8 @@ from gpudiag.numerics.precision import Precision
 Axis = int | tuple[int, ...]
 
 
-def rounded(value: Operand, to: Format) -> Bounds:
-    """Every value that converting to a format may give."""
+def rounded(value: Operand, to: Format, infinities: bool = False) -> Bounds:
+    """Every value that converting to a format may give. With `infinities`, a certain one stays a promise."""
     x = exactly(value)
     if x.rounded_to == to:
         return x
@@ -36,6 +38,8 @@ def rounded(value: Operand, to: Format) -> Bounds:
         if fits and not np.array_equal(new_lo, new_hi, equal_nan=True):
             hi = lo.copy()
         lo.flat[at], hi.flat[at] = new_lo, new_hi
+        if infinities:
+            beyond = beyond & ~(np.isinf(lo) & (lo == hi))
     return Bounds(x.ideal, lo, hi, x.free | beyond, x.needed, to)
 
 
@@ -80,20 +84,37 @@ class Arithmetic:
         return self.precision.format
 
     def load(self, value: Operand) -> Bounds:
-        return rounded(value, self.format)
+        return rounded(value, self.format, self.precision.infinities)
 
-    def result(self, ideal: Array, lo: Array, hi: Array, free: Array, error: Array | float = 0.0) -> Bounds:
-        """An operation's exact range, widened by its permitted error and rounded."""
+    def from_bits(self, value: Operand) -> Bounds:
+        """What a bit cast makes of a float's bits."""
+        x = exactly(value)
+        if not (self.precision.infinities and self.precision.cast_infinities and x.free.any()):
+            return x
+        return replace(x, free=x.free & ~np.isinf(x.ideal))
+
+    def result(
+        self, ideal: Array, lo: Array, hi: Array, free: Array, error: Array | float = 0.0, overflows: bool = False
+    ) -> Bounds:
+        """An operation's exact range, widened by its permitted error and rounded.
+
+        `overflows` is for the operations that must give infinity or the largest value where the dialect has infinities.
+        """
         if self.precision.slack:
             error = error + self.precision.slack * np.minimum(np.maximum(abs(lo), abs(hi)), self.format.largest)
         if np.ndim(error) or error:
             lo, hi = lo - error, hi + error
-        return self.load(Bounds(ideal, lo, hi, free | np.isnan(ideal)))
+        free = free | np.isnan(ideal)
+        result = self.load(Bounds(ideal, lo, hi, free))
+        if overflows and self.precision.infinities and (result.free != free).any():
+            # With no `rounded_to`, an operation that loads it sees the overflow again, and promises nothing.
+            return Bounds(ideal, result.lo, result.hi, np.broadcast_to(free, result.free.shape))
+        return result
 
     def add(self, first: Operand, second: Operand) -> Bounds:
         a, b = self.load(first), self.load(second)
         lo, hi = _sum_towards(a.lo, b.lo, -1), _sum_towards(a.hi, b.hi, 1)
-        return self.result(a.ideal + b.ideal, lo, hi, a.free | b.free)
+        return self.result(a.ideal + b.ideal, lo, hi, a.free | b.free, overflows=True)
 
     def neg(self, value: Operand) -> Bounds:
         x = self.load(value)
@@ -105,7 +126,10 @@ class Arithmetic:
 
     def mul(self, first: Operand, second: Operand) -> Bounds:
         a, b = self.load(first), self.load(second)
-        return self.result(a.ideal * b.ideal, *corners(np.multiply, a, b), a.free | b.free)
+        ideal, free = a.ideal * b.ideal, a.free | b.free
+        if self.precision.infinities and (infinite := np.isinf(ideal)).any():
+            free = free | infinite & (_may_be_zero(a) | _may_be_zero(b))
+        return self.result(ideal, *corners(np.multiply, a, b), free, overflows=True)
 
     def div(self, first: Operand, second: Operand) -> Bounds:
         """2.5 ULP while the divisor and its reciprocal are both normal."""
@@ -120,7 +144,10 @@ class Arithmetic:
             # A subnormal reciprocal may be flushed, and has lost bits if it is not.
             lo, hi = np.where(huge, np.minimum(lo * 2, 0), lo), np.where(huge, np.maximum(hi * 2, 0), hi)
             ideal = np.where(unknown & (a.lo <= 0) & (a.hi >= 0), np.nan, ideal)
-        return self.result(ideal, lo, hi, a.free | b.free | near_zero | huge, error)
+            if self.precision.infinities and self.precision.division_by_zero:
+                # Only this infinity has a certain sign: a GPU with one zero gives it for a negative dividend too.
+                near_zero = near_zero & ~((a.lo >= tiny) & (b.lo == b.hi) & (lo == np.inf))
+        return self.result(ideal, lo, hi, a.free | b.free | near_zero | huge, error, overflows=True)
 
     def fma(self, first: Operand, second: Operand, addend: Operand) -> Bounds:
         """Fused or not."""
@@ -147,7 +174,9 @@ class Arithmetic:
         """An exact function that never decreases: floor, ceil, trunc, rint, sign."""
         x = self.load(value)
         lo = function(x.lo)
-        return Bounds(function(x.ideal), lo, lo if x.is_point else function(x.hi), x.free)
+        # No whole number is nearest to an infinity.
+        result = Bounds(function(x.ideal), lo, lo if x.is_point else function(x.hi), x.free | np.isinf(lo))
+        return result if x.is_point else result.without(lo, result.hi, result.hi - lo == 1)
 
     def floor(self, value: Operand) -> Bounds:
         return self.stepwise(np.floor, value)
@@ -197,7 +226,11 @@ class Arithmetic:
         x = self.load(values)
         lo, hi = (np.nanmax(end, axis, keepdims=keepdims, initial=-np.inf) for end in (x.lo, x.hi))
         free = np.asarray(x.free.any(axis, keepdims=keepdims))
-        return replace(x, ideal=x.ideal.max(axis, keepdims=keepdims), lo=lo, hi=hi, free=free, needed=None)
+        return Bounds(x.ideal.max(axis, keepdims=keepdims), lo, hi, free, rounded_to=x.rounded_to)
+
+
+def _may_be_zero(x: Bounds) -> Array:
+    return np.asarray((x.lo <= 0) & (x.hi >= 0))
 
 
 def _truth(ideal: Array, surely: Array, possibly: Array, free: Array) -> Bounds:

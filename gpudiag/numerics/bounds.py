@@ -17,10 +17,10 @@ PASS, QUIRK, FAULT = 0, 1, 2
 class Bounds:
     """For each value, the ideal result and an interval around it.
 
-    The specification **allows** the interval, or anything at all where `free` is set: after a NaN, an infinity or an
-    undefined input. ML code **relies on** the interval even there, on NaN where the ideal is NaN, and on the narrower
-    `needed` if there is one. An ideal NaN usually has an empty interval (NaN ends); with real ends it means "NaN or
-    this", as min() may give.
+    The specification **allows** the interval less its `gap`, or anything at all where `free` is set: after a NaN, an
+    undefined input, or an infinity that the dialect does not promise. ML code **relies on** the interval even there, on
+    NaN where the ideal is NaN, and on the narrower `needed` if there is one. An ideal NaN usually has an empty interval
+    (NaN ends); with real ends it means "NaN or this", as min() may give.
     """
 
     ideal: Array
@@ -29,6 +29,7 @@ class Bounds:
     free: Array
     needed: tuple[Array, Array] | None = None  # kept by selection and storing, dropped by arithmetic
     rounded_to: Format | None = None  # saves rounding an operand again
+    gap: tuple[Array, Array] | None = None  # open, between two separate right answers; dropped by arithmetic
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -43,7 +44,8 @@ class Bounds:
         lo = rearrange(self.lo)
         hi = lo if self.is_point else rearrange(self.hi)
         needed = self.needed and (rearrange(self.needed[0]), rearrange(self.needed[1]))
-        return Bounds(rearrange(self.ideal), lo, hi, rearrange(self.free), needed, self.rounded_to)
+        gap = self.gap and (rearrange(self.gap[0]), rearrange(self.gap[1]))
+        return Bounds(rearrange(self.ideal), lo, hi, rearrange(self.free), needed, self.rounded_to, gap)
 
     def __getitem__(self, index: Any) -> "Bounds":
         return self.map(lambda values: np.asarray(values[index]))
@@ -65,9 +67,18 @@ class Bounds:
         lo, hi = self.needed or (-np.inf, np.inf)
         return replace(self, needed=(np.where(where, middle - slack, lo), np.where(where, middle + slack, hi)))
 
+    def without(self, above: ArrayLike, below: ArrayLike, where: ArrayLike = True) -> "Bounds":
+        """No permitted evaluation gives a value strictly between these two."""
+        if not np.any(where):
+            return self
+        where = np.broadcast_to(np.asarray(where, bool), self.shape)
+        return replace(self, gap=(np.where(where, above, 0.0), np.where(where, below, 0.0)))
+
     def grade(self, actual: Array) -> Array:
         """PASS, QUIRK or FAULT for each value."""
         inside = (actual >= self.lo) & (actual <= self.hi)
+        if self.gap:
+            inside &= (actual <= self.gap[0]) | (actual >= self.gap[1])
         relied_on = inside & (actual >= self.needed[0]) & (actual <= self.needed[1]) if self.needed else inside
         if relied_on.all():
             return np.zeros(actual.shape, np.uint8)
@@ -117,7 +128,13 @@ def where(condition: Operand, if_true: Operand, if_false: Operand) -> Bounds:
         ends = pick(a_lo, b_lo, np.fmin), pick(a_hi, b_hi, np.fmax)
         needed = np.broadcast_to(ends[0], lo.shape), np.broadcast_to(ends[1], lo.shape)
     free = pick(a.free, b.free, np.logical_or) | test.free
-    return Bounds(np.where(test.ideal > 0, a.ideal, b.ideal), lo, hi, free, needed)
+    selected = Bounds(np.where(test.ideal > 0, a.ideal, b.ideal), lo, hi, free, needed)
+    if not (a.gap or b.gap):
+        return selected
+    closed = (np.array(0.0), np.array(0.0))
+    (a_above, a_below), (b_above, b_below) = a.gap or closed, b.gap or closed
+    above, below = np.where(test.lo > 0, a_above, b_above), np.where(test.lo > 0, a_below, b_below)
+    return selected.without(above, below, test.lo == test.hi)
 
 
 def stack(parts: "list[Operand] | list[Bounds]", axis: int = -1) -> Bounds:

@@ -24,7 +24,8 @@ class Math(Arithmetic):
         ends = [(end, rule.exact(end)) for end in (x.lo, x.hi)[x.is_point :]]
         ideal = ends[0][1] if x.is_point and np.array_equal(x.lo, x.ideal) else rule.exact(x.ideal)
         lo, hi = ends[0][1], ends[-1][1]
-        free = x.free
+        # No rule bounds the error at an infinite argument or at a pole.
+        free = x.free | np.isinf(x.lo) | np.isinf(x.hi) | np.isinf(lo) | np.isinf(hi)
         if not x.is_point:
             free = free | np.isnan(lo) | np.isnan(hi)  # part of the interval is outside the domain
             lo, hi = _with_interior(name, x, lo, hi)
@@ -38,9 +39,9 @@ class Math(Arithmetic):
             errors = (np.where(np.isinf(exact), 0.0, formula(end, exact, self.precision)) for end, exact in ends)
             return np.asarray(np.fmax(*errors))
 
-        result = self.result(ideal, lo, hi, free, worst(rule.error))
-        if rule.needed and not self.precision.narrow:
-            margin = worst(rule.needed)
+        result = self.result(ideal, lo, hi, free, worst(rule.error), rule.overflows)
+        if needed := rule.needed_in(self.precision):
+            margin = worst(needed)
             return replace(result, needed=(np.fmax(lo - margin, -np.inf), np.fmin(hi + margin, np.inf)))
         return result
 
@@ -70,15 +71,19 @@ class Math(Arithmetic):
         origin = on_cut & (x.hi >= 0)
         either_side = on_cut & ~(origin & (x.lo == x.hi) & (y.lo == y.hi))
         lo, hi = np.where(either_side, -np.pi, lo), np.where(either_side, np.pi, hi)
-        size, tiny = np.maximum(abs(lo), abs(hi)), self.format.tiny
-        quotient_overflows = (np.maximum(magnitude(x), magnitude(y)) > 1 / tiny) | (magnitude(x) < magnitude(y) * tiny)
-        free = x.free | y.free | origin | quotient_overflows & (magnitude(x) > 0)
-        rule = RULES["atan"]
-        result = self.result(ideal, lo, hi, free, rule.error(None, size, self.precision))
-        if self.precision.narrow or not rule.needed:
-            return result
-        margin = rule.needed(None, size, self.precision)
-        return replace(result, needed=(lo - margin, hi + margin))
+        size, tiny, rule = np.maximum(abs(lo), abs(hi)), self.format.tiny, RULES["atan"]
+        larger = np.maximum(magnitude(x), magnitude(y))
+        quotient_overflows = (larger > 1 / tiny) | (magnitude(x) < magnitude(y) * tiny)
+        free = x.free | y.free | origin | np.isinf(larger) | quotient_overflows & (magnitude(x) > 0)
+        if not self.precision.vulkan:  # with no bound to keep, a driver may take x * x + y * y
+            free = free | (larger * larger < tiny) | (larger * larger > 1 / tiny)
+
+        error, needed = rule.error(None, size, self.precision), rule.needed_in(self.precision)
+        assert needed
+        margin = needed(None, size, self.precision)
+        result = replace(self.result(ideal, lo, hi, free, error), needed=(lo - margin, hi + margin))
+        nearest = self.format.round_down(np.arctan2(magnitude(y), x.hi) - error)
+        return result.without(-nearest, nearest, on_cut & ~origin)
 
     def mod(self, dividend: Operand, divisor: Operand) -> Bounds:
         """x - y * floor(x / y), so mod(n, n) may be n. Index arithmetic relies on whole numbers being exact."""
@@ -86,11 +91,18 @@ class Math(Arithmetic):
         ideal = np.mod(x.ideal, y.ideal)
         quotient = self.div(x, y)
         whole = self.floor(quotient)
-        formula = either(self.sub(x, self.mul(y, whole)), self.mul(y, self.sub(quotient, whole)))
+        formula = self._remainder(x, y, quotient, whole)
         limit = ~np.isfinite(x.ideal) | ~np.isfinite(y.ideal) | np.isnan(ideal)
         result = where(limit, exactly(ideal).freed(), either(replace(formula, ideal=ideal), ideal))
         small = np.abs(x.ideal) + np.abs(y.ideal) <= 1 / self.format.epsilon
+        # Where the quotient may fall on either side of one whole number, the result is near 0 or near y.
+        sides = [self._remainder(x, y, quotient, end) for end in (whole.lo, whole.hi)]
+        above, below = np.minimum(sides[0].hi, sides[1].hi), np.maximum(sides[0].lo, sides[1].lo)
+        result = result.without(above, below, ~limit & (whole.hi - whole.lo == 1))
         return result.needing(ideal, where=small & (x.ideal == np.rint(x.ideal)) & (y.ideal == np.rint(y.ideal)))
+
+    def _remainder(self, x: Bounds, y: Bounds, quotient: Bounds, whole: Operand) -> Bounds:
+        return either(self.sub(x, self.mul(y, whole)), self.mul(y, self.sub(quotient, whole)))
 
     def mix(self, first: Operand, second: Operand, weight: Operand) -> Bounds:
         """With a float weight, however its terms are grouped."""

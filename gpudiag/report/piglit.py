@@ -160,7 +160,8 @@ def _probes(wanted: Reproduction, slot: int | None, base: int) -> Iterator[str]:
     for at in order[expected.checked[order]][:_MOST_PROBED_VALUES].tolist():
         was_wrong = wrong.grades.flat[at] > 0
         tests = _word_tests(layout, expected.lo[at], expected.hi[at], bool(expected.nan[at]))
-        if tests is None:  # probes cannot say "this or that", but they can refuse what went wrong
+        if tests is None or (was_wrong and expected.gap[0][at] < expected.gap[1][at]):
+            # probes cannot say "this or that", but they can refuse what went wrong
             tests = [("uint", "!=", _word(values[at]))] if was_wrong else []
         if was_wrong:
             ideal, actual = (number_text(each.flat[at], layout) for each in (wrong.bounds.ideal, wrong.actual))

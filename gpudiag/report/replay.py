@@ -15,6 +15,7 @@ from gpudiag.report.reproduction import Reproduction, portable, reproduction
 from gpudiag.report.store import Key
 from gpudiag.results import WORST_FIRST, CaseResult, Verdict
 from gpudiag.running.judge import Judged
+from gpudiag.running.limits import require_within_limits
 from gpudiag.running.trial import DEFAULT_TIMEOUT
 from gpudiag.session import Run
 from gpudiag.targets.job import Outcome
@@ -78,6 +79,7 @@ def _replay_one(run: Run, source: TargetInfo, result: CaseResult, target: Target
     try:
         evidence = portable(stored, run.report, source, target.info)
         wanted = reproduction(evidence)
+        require_within_limits(wanted.job, target.info)
     except Unsupported as reason:
         return "skipped", str(reason)
     if not wanted.wrong and any(frame.role != "input" for frame in evidence.frames):

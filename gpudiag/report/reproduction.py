@@ -28,12 +28,13 @@ _LANGUAGES = {"desktop": "desktop GLSL", "es": "GLSL ES", "vulkan": "Vulkan GLSL
 
 @dataclass(frozen=True)
 class Expected:
-    """For each value, flat: it must lie from `lo` to `hi`, or be NaN where `nan` is set."""
+    """For each value, flat: it must lie from `lo` to `hi` and outside the open `gap`, or be NaN where `nan` is set."""
 
     checked: Array
     lo: Array
     hi: Array
     nan: Array
+    gap: tuple[Array, Array]
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,8 @@ class Reproduction:
             lo, hi = np.maximum(lo, bounds.needed[0]), np.minimum(hi, bounds.needed[1])
         nan = np.isnan(bounds.ideal)
         checked = ~(nan & (lo == -np.inf) & (hi == np.inf))
-        return Expected(checked & ~bounds.free if self.wrong.grade == FAULT else checked, lo, hi, nan)
+        gap = bounds.gap or (np.zeros(lo.shape), np.zeros(lo.shape))
+        return Expected(checked & ~bounds.free if self.wrong.grade == FAULT else checked, lo, hi, nan, gap)
 
 
 def reproduction(evidence: Evidence, one_pass: bool = False) -> Reproduction:

@@ -83,7 +83,7 @@ def _validate_frame(frame: Frame, job: Job) -> None:
     _validate_layout(frame.layout, len(frame.data))
     if accepted := frame.accepted:
         count = math.prod(frame.layout.shape)
-        ends = (accepted.ideal, accepted.lo, accepted.hi, *(accepted.needed or ()))
+        ends = (accepted.ideal, accepted.lo, accepted.hi, *(accepted.needed or ()), *(accepted.gap or ()))
         fits = len(accepted.free) == count and all(len(end) == 8 * count for end in ends)
         _require(fits and not accepted.free.translate(None, b"\0\1"), "a frame's bounds do not fit its shape")
 

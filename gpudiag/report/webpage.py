@@ -36,6 +36,8 @@ def _expectations(wanted: Reproduction, wrong: Judged) -> dict[str, object]:
         "ideal": wrong.bounds.ideal,
         "lo": expected.lo,
         "hi": expected.hi,
+        "gap_lo": expected.gap[0],
+        "gap_hi": expected.gap[1],
     }
     with np.errstate(invalid="ignore"):
         numbers, inputs = (

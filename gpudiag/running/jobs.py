@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpudiag.checks.plan import Plan, Step, Tensor
-from gpudiag.errors import BadInput, Unsupported
+from gpudiag.errors import BadInput
 from gpudiag.glsl.assemble import Shader, assemble, require, vertex_shader
 from gpudiag.glsl.library import Library
+from gpudiag.running.limits import require_within_limits
 from gpudiag.targets.job import TEXELS, Binding, Buffer, Job, Pass, Stage, Texture, Uniform
 from gpudiag.targets.target import TargetInfo
 
@@ -55,8 +56,10 @@ def prepare(
         for index, (step, shader) in enumerate(zip(plan.steps, shaders, strict=True))
     )
     integer_textures = _textures(plan, shaders, info)
-    resources = {tensor.name: _resource(tensor, integer_textures.get(tensor.name), info) for tensor in plan.tensors}
-    return Prepared(plan, Job(resources, passes, recompile), shaders, read_after)
+    resources = {tensor.name: _resource(tensor, integer_textures.get(tensor.name)) for tensor in plan.tensors}
+    job = Job(resources, passes, recompile)
+    require_within_limits(job, info)
+    return Prepared(plan, job, shaders, read_after)
 
 
 def _pass(plan: Plan, step: Step, shader: Shader, library: Library, reads: tuple[str, ...]) -> Pass:
@@ -107,7 +110,7 @@ def _textures(plan: Plan, shaders: tuple[Shader, ...], info: TargetInfo) -> dict
     return integer
 
 
-def _resource(tensor: Tensor, integer_texture: bool | None, info: TargetInfo) -> Buffer | Texture:
+def _resource(tensor: Tensor, integer_texture: bool | None) -> Buffer | Texture:
     layout, grid = tensor.layout, tensor.layout.grid
     size = grid.size * layout.dtype.itemsize
     if tensor.values is None:
@@ -116,8 +119,6 @@ def _resource(tensor: Tensor, integer_texture: bool | None, info: TargetInfo) ->
         data = layout.pack(tensor.values, tensor.zero_padding)
     if integer_texture is None:
         return Buffer(size=size, data=data)
-    if max(grid.width, grid.height) > info.limits["texture_size"]:
-        raise Unsupported(f"This target's textures stop at {info.limits['texture_size']} texels a side.")
     texel = (grid.lanes * layout.dtype.itemsize // 4, "u4") if integer_texture else (grid.lanes, layout.dtype.str[1:])
     if texel not in _FORMAT_OF or (texel[1] == "u4") != integer_texture:
         kind = "an integer" if integer_texture else "a float"

@@ -90,14 +90,31 @@ def judge(prepared: Prepared, outcome: Outcome, m: Math) -> list[Judged]:
             [frames[at].frame.data for at in sources.values()],
         )
         bounds = _remembered(key, partial(_from_frames, step.expect, m, frames, sources, frame))
-        frames.append(Judged(frame, bounds and bounds.reshape(*frame.layout.shape)))
+        bounds = bounds and bounds.reshape(*frame.layout.shape)
+        if bounds and m.precision.vulkan and not step.float_controls:
+            bounds = _beside_specials(bounds, [frames[at] for at in sources.values()], plan.texelwise)
+        frames.append(Judged(frame, bounds))
         latest[step.output] = len(frames) - 1
     if not only_pass:
         final = replace(frames[-1].frame, role="output", title="output", sources=tuple(original.values()))
-        frames.append(
-            Judged(final, _end_to_end(plan, m, {name: exactly(frames[at].actual) for name, at in original.items()}))
-        )
+        bounds = _end_to_end(plan, m, {name: exactly(frames[at].actual) for name, at in original.items()})
+        if bounds and m.precision.vulkan and not plan.steps[-1].float_controls:
+            bounds = _beside_specials(bounds, [frames[at] for at in original.values()], texelwise=False)
+        frames.append(Judged(final, bounds))
     return frames
+
+
+def _beside_specials(bounds: Bounds, operands: list[Judged], texelwise: bool) -> Bounds:
+    """Vulkan lets a compiler assume that no argument is NaN or infinite, so one spoils the promise for its vector."""
+    for operand in (each for each in operands if each.frame.layout.dtype.kind == "f"):
+        special = ~np.isfinite(operand.actual)
+        if not special.any():
+            continue
+        if not texelwise or special.shape != bounds.shape:
+            return bounds.freed()
+        lanes = operand.frame.layout.grid.lanes
+        bounds = bounds.freed(special.reshape(-1, lanes).any(axis=1).repeat(lanes).reshape(bounds.shape))
+    return bounds
 
 
 def _parameters(reference: Reference | None) -> list[str]:

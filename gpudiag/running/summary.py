@@ -7,6 +7,7 @@ import numpy as np
 
 from gpudiag.layouts import Layout
 from gpudiag.numerics import Array
+from gpudiag.numerics.bounds import Bounds
 from gpudiag.numerics.formats import FP32, Format
 from gpudiag.results import CaseResult, Example, Verdict
 from gpudiag.running.judge import Judged
@@ -42,7 +43,6 @@ def example(frames: Sequence[Judged], judged: Judged) -> Example:
     bounds, layout = judged.bounds, judged.frame.layout
     assert bounds
     at = tuple(map(int, np.unravel_index(worst_first(judged).argmax(), layout.shape)))
-    ends = dict.fromkeys(number_text(end[at], layout) for end in (bounds.lo, bounds.hi))
     operands = elementwise_operands(frames, judged)
     given = {name: (each.actual[at], each.frame.layout) for name, each in operands.items()}
     scalars = (frames[source] for source in judged.frame.sources if operands and frames[source].actual.size == 1)
@@ -54,9 +54,18 @@ def example(frames: Sequence[Judged], judged: Judged) -> Example:
         actual="never written" if unwritten else number_text(judged.actual[at], layout),
         expected=number_text(bounds.ideal[at], layout),
         bits=bits_text(judged.frame.values()[at]),
-        allowed="anything" if bounds.free[at] else " to ".join(ends),
+        allowed=_allowed_text(bounds[at], layout),
         inputs={name: number_text(*value) for name, value in given.items()},
     )
+
+
+def _allowed_text(bounds: Bounds, layout: Layout) -> str:
+    if bounds.free:
+        return "anything"
+    spans = [(bounds.lo, bounds.hi)]
+    if bounds.gap and bounds.gap[0] < bounds.gap[1]:
+        spans = [(bounds.lo, bounds.gap[0]), (bounds.gap[1], bounds.hi)]
+    return ", or ".join(" to ".join(dict.fromkeys(number_text(float(end), layout) for end in span)) for span in spans)
 
 
 def summarise(case_id: str, frames: Sequence[Judged], shipped: bool, texelwise: bool) -> CaseResult:

@@ -47,6 +47,7 @@ class GpuJudge:
             **{name: double(getattr(result, name)) for name in ("tiny", "largest", "epsilon")},
             "error": traced(rule.error, m.precision) if rule else double(0),
             "bounded": traced(rule.bounded, m.precision) if rule and rule.bounded else "true",
+            "overflows": "true" if rule and rule.overflows and m.precision.infinities else "false",
             "has_needed": bool(rule and rule.needed),
             "needed": traced(rule.needed, m.precision) if rule and rule.needed else "",
         }

@@ -52,6 +52,11 @@ class GlCalls:
         self("glGetIntegerv", name, byref(value))
         return value.value
 
+    def indexed_integer(self, name: int, index: int) -> int:
+        value = c_int()
+        self("glGetIntegeri_v", name, index, byref(value))
+        return value.value
+
     def error(self) -> int:
         return int(self("glGetError", returns=c_uint))
 

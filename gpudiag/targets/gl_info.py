@@ -32,8 +32,22 @@ _ES_FEATURES = {
     "integer_mix": (310, ()),
     "precise": (320, ()),
 }
-_LIMITS = {"texture_size": 0x0D33}
-_COMPUTE_LIMITS = {"workgroup_size": 0x90EB, "shared_bytes": 0x8262, "storage_bytes": 0x90DE}
+# Each limit is the least of these queries.
+_LIMITS = {
+    "texture_size": (0x0D33,),
+    "texture_3d_size": (0x8073,),
+    "samplers": (0x8872,),
+    "uniform_blocks": (0x8A2D, 0x8A2F),
+    "uniform_block_bytes": (0x8A30,),
+}
+_COMPUTE_LIMITS = {
+    "workgroup_size": (0x90EB,),
+    "shared_bytes": (0x8262,),
+    "storage_bytes": (0x90DE,),
+    "storage_buffers": (0x90DB, 0x90DC, 0x90DD),
+    "images": (0x91BD, 0x8F38),
+}
+_AXIS_LIMITS = {"workgroups": 0x91BE, "workgroup_size": 0x91BF}
 
 
 def gl_dialect(es: bool, version: int, extensions: tuple[str, ...]) -> Dialect:
@@ -48,11 +62,21 @@ def gl_dialect(es: bool, version: int, extensions: tuple[str, ...]) -> Dialect:
     return Dialect("es" if es else "desktop", version, tuple(features.items()))
 
 
+def _limits(calls: GlCalls, dialect: Dialect) -> dict[str, int]:
+    queries = _LIMITS | (_COMPUTE_LIMITS if dialect.has("compute") else {})
+    limits = {name: min(map(calls.integer, codes)) for name, codes in queries.items()}
+    for name, code in _AXIS_LIMITS.items() if dialect.has("compute") else ():
+        limits |= {f"{name}_{axis}": calls.indexed_integer(code, index) for index, axis in enumerate("xyz")}
+    if calls.es:
+        limits["mediump_bits"] = calls.mediump_bits()
+    # A size of 2 GB or more does not fit the query's integer, and a query that the driver lacks gives 0.
+    return {name: limit % 2**32 for name, limit in limits.items() if limit}
+
+
 def describe(calls: GlCalls, name: str, api: Api, devices: int, details: dict[str, str]) -> TargetInfo:
     major, minor = re.findall(r"(\d+)\.(\d+)", calls.string(gl_calls.SHADING_LANGUAGE_VERSION))[0]
     extensions = calls.extensions()
     dialect = gl_dialect(calls.es, int(major) * 100 + int(minor.ljust(2, "0")), extensions)
-    limits = _LIMITS | (_COMPUTE_LIMITS if dialect.has("compute") else {})
     renderer = calls.string(gl_calls.RENDERER)
     return TargetInfo(
         id=name,
@@ -63,8 +87,7 @@ def describe(calls: GlCalls, name: str, api: Api, devices: int, details: dict[st
         software=is_software(renderer),
         dialect=dialect,
         devices=devices,
-        limits={limit: calls.integer(code) for limit, code in limits.items()}
-        | ({"mediump_bits": calls.mediump_bits()} if calls.es else {}),
+        limits=_limits(calls, dialect),
         extensions=extensions,
         details=details,
     )

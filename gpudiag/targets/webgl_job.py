@@ -26,8 +26,7 @@ class Description(Struct, frozen=True):
     version: str
     user_agent: str
     extensions: tuple[str, ...]
-    texture_size: int
-    mediump_bits: int
+    limits: dict[str, int]
 
 
 class _Header(Struct, frozen=True):
@@ -132,7 +131,7 @@ def target_info(page: Description) -> TargetInfo:
         driver=f"{page.version} in {browser}",
         software=is_software(page.renderer),
         dialect=gl_dialect(True, 300, page.extensions),
-        limits={"texture_size": page.texture_size, "mediump_bits": page.mediump_bits},
+        limits=page.limits,
         extensions=tuple(sorted(page.extensions)),
         details=details,
     )

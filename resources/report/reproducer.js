@@ -43,9 +43,11 @@ function addRow(tag, texts) {
 function check(job, expected, outcome) {
   const pixels = outcome.passes[outcome.passes.length - 1].reads[expected.tensor];
   const lanes = lanesOf(pixels, job.resources[expected.tensor].format, expected.element);
-  const [index, position, ideal, lo, hi] = ["index", "position", "ideal", "lo", "hi"].map((name) => numbers(expected[name]));
+  const columns = ["index", "position", "ideal", "lo", "hi", "gap_lo", "gap_hi"];
+  const [index, position, ideal, lo, hi, gapLo, gapHi] = columns.map((name) => numbers(expected[name]));
+  const allowed = (value, at) => lo[at] <= value && value <= hi[at] && !(gapLo[at] < value && value < gapHi[at]);
   const actual = position.map((at) => lanes[at]);
-  const right = (at) => (Number.isNaN(actual[at]) ? Number.isNaN(ideal[at]) : lo[at] <= actual[at] && actual[at] <= hi[at]);
+  const right = (at) => (Number.isNaN(actual[at]) ? Number.isNaN(ideal[at]) : allowed(actual[at], at));
   const wrong = [...actual.keys()].filter((at) => !right(at));
   if (!wrong.length) return conclude("pass", `PASS: all ${actual.length} values are right.`);
   conclude("fault", `FAIL: ${wrong.length} of ${actual.length} values are wrong.`);
@@ -57,16 +59,16 @@ function check(job, expected, outcome) {
   byId("wrong").hidden = false;
 }
 
-try {
+async function reproduce() {
   const [job, expected] = ["job", "expected"].map((id) => JSON.parse(byId(id).textContent));
   const runner = createRunner();
   byId("renderer").textContent = runner.describe().renderer;
   conclude("skipped", "RUNNING: if this stays, the driver has hung.");
-  const outcome = runner.run(job);
+  const outcome = await runner.run(job);
   if (outcome.status === "error") conclude("skipped", `NOT RUN: ${outcome.message}`);
   else if (outcome.status !== "done") conclude("fault", `FAIL: ${outcome.message}`);
   else if (expected) check(job, expected, outcome);
   else conclude("pass", "PASS: the shaders compile and run to the end.");
-} catch (problem) {
-  conclude("skipped", `NOT RUN: ${problem.message}`);
 }
+
+reproduce().catch((problem) => conclude("skipped", `NOT RUN: ${problem.message}`));

@@ -65,7 +65,7 @@ socket.onopen = () => {
   show("state", "Testing. Keep this tab open.");
 };
 
-socket.onmessage = ({ data }) => {
+socket.onmessage = async ({ data }) => {
   if (typeof data === "string") {
     ending = data;
     return;
@@ -73,7 +73,7 @@ socket.onmessage = ({ data }) => {
   socket.send("");
   const { job, progress } = unpacked(new Uint8Array(data));
   showProgress(++jobs, ...progress);
-  const outcome = runner.run(job, { ownChannels: true });
+  const outcome = await runner.run(job, { ownChannels: true });
   socket.send(packed(job, outcome));
   if (outcome.status === "lost") runner = reopened(renderer);
 };

@@ -8,7 +8,14 @@ function fromBase64(text) {
   return bytes;
 }
 
-// Throws if the browser has no WebGL 2.
+// A new task, with none of the delay that a timer gets in a tab that is out of view.
+function nextTask() {
+  const { port1, port2 } = new MessageChannel();
+  port2.postMessage(null);
+  return new Promise((resolve) => (port1.onmessage = () => resolve(port1.close())));
+}
+
+// Throws if the browser has no WebGL 2, or hides what it computes.
 function createRunner() {
   const KEPT_PROGRAMS = 64;
   const gl = document.createElement("canvas").getContext("webgl2", { powerPreference: "high-performance" });
@@ -43,8 +50,14 @@ function createRunner() {
       version: gl.getParameter(gl.VERSION),
       user_agent: navigator.userAgent,
       extensions: gl.getSupportedExtensions(),
-      texture_size: gl.getParameter(gl.MAX_TEXTURE_SIZE),
-      mediump_bits: gl.getShaderPrecisionFormat(gl.FRAGMENT_SHADER, gl.MEDIUM_FLOAT).precision,
+      limits: {
+        texture_size: gl.getParameter(gl.MAX_TEXTURE_SIZE),
+        texture_3d_size: gl.getParameter(gl.MAX_3D_TEXTURE_SIZE),
+        samplers: gl.getParameter(gl.MAX_TEXTURE_IMAGE_UNITS),
+        uniform_blocks: gl.getParameter(gl.MAX_FRAGMENT_UNIFORM_BLOCKS),
+        uniform_block_bytes: gl.getParameter(gl.MAX_UNIFORM_BLOCK_SIZE),
+        mediump_bits: gl.getShaderPrecisionFormat(gl.FRAGMENT_SHADER, gl.MEDIUM_FLOAT).precision,
+      },
     };
   }
 
@@ -162,9 +175,9 @@ function createRunner() {
   }
 
   // A resource's `data` is base64, or a Uint8Array with a buffer of its own.
-  // Returns { status, message, passes }. A pass's `reads` are Uint8Arrays, with halves widened to floats. They hold
+  // Resolves to { status, message, passes }. A pass's `reads` are Uint8Arrays, with halves widened to floats. They hold
   // four channels a texel, or with `ownChannels` as many as the texture has.
-  function run(job, { ownChannels = false } = {}) {
+  async function run(job, { ownChannels = false } = {}) {
     const outcome = { status: "done", message: "", passes: [] };
     const objects = new Map();
     forgetPrograms(job.recompile ? 0 : KEPT_PROGRAMS);
@@ -190,11 +203,31 @@ function createRunner() {
       if (job.resources[name].kind === "buffer") gl.deleteBuffer(made);
       else gl.deleteTexture(made);
     }
+    // When Chromium's GPU process dies, the page hears of it only in a later task.
+    await nextTask();
     if (gl.isContextLost()) return { status: "lost", message: "The browser lost its WebGL context.", passes: [] };
     if (!error) return outcome;
     while (gl.getError()); // so that none is left for the next job
     return { status: "error", message: `WebGL reported error 0x${error.toString(16)}.`, passes: [] };
   }
 
+  // No shader takes part, so other bytes than these are the browser's doing, not the GPU's.
+  function returnsKnownBytes(format, texelBytes) {
+    const side = 128;
+    const data = Uint8Array.from({ length: side * side * texelBytes }, (_, at) => (at * 37 + (at >> 8)) % 251);
+    const resource = { format, width: side, height: side, size: data.length, data };
+    const texture = upload(resource);
+    const returned = new Uint8Array(read(texture, resource, false).buffer);
+    gl.deleteTexture(texture);
+    return returned.every((byte, at) => byte === data[at]);
+  }
+
+  if (!(returnsKnownBytes("rgba8", 4) && returnsKnownBytes("rgba32ui", 16))) {
+    throw new Error(
+      "This browser alters the pixels that a page reads back, as a guard against fingerprinting, so nothing can be " +
+        "tested in it. In Firefox, set privacy.resistFingerprinting and privacy.fingerprintingProtection to false in " +
+        "about:config; in Brave, lower Shields for this page; in Safari, leave private browsing.",
+    );
+  }
   return { describe, run };
 }

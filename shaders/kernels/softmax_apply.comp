@@ -4,7 +4,7 @@
 #when memory=image
 layout(binding = 0) uniform sampler3D x;
 layout(binding = 1) uniform sampler3D workspace;
-layout(binding = 2, IMAGE_FORMAT) writeonly uniform highp image3D result;
+layout(binding = 2, IMAGE_FORMAT) writeonly uniform image3D result;
 #otherwise
 layout(std430, binding = 0) buffer X { stored_lanes x[]; };
 layout(std430, binding = 1) readonly buffer Workspace { stored_lanes workspace[]; };

@@ -2,7 +2,7 @@
 #include "softmax_axis"
 #when memory=image
 layout(binding = 0) uniform sampler3D x;
-layout(binding = 1, IMAGE_FORMAT) writeonly uniform highp image3D workspace;
+layout(binding = 1, IMAGE_FORMAT) writeonly uniform image3D workspace;
 #otherwise
 layout(std430, binding = 0) readonly buffer X { stored_lanes x[]; };
 layout(std430, binding = 1) writeonly buffer Workspace { stored_lanes workspace[]; };

@@ -8,8 +8,8 @@
 layout(local_size_x = 8, local_size_y = 8) in;
 
 #when memory=image|half_image
-layout(binding = 0, rgba32f) readonly uniform highp image2D a;
-layout(binding = 1, $image_format) writeonly uniform highp image2D result;
+layout(binding = 0, rgba32f) readonly uniform image2D a;
+layout(binding = 1, $image_format) writeonly uniform image2D result;
 #end
 #when memory=buffer|half_buffer
 layout(std430, binding = 0) readonly buffer A { vec4 a[]; };

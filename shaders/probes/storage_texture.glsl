@@ -2,9 +2,9 @@
 #when direction=upload
 #when sampler!=highp
 #needs mediump
-#end
 // lowp is what a sampler gets when a shader does not say.
 precision $sampler sampler2D;
+#end
 uniform sampler2D a;
 out uvec4 result;
 #define CONVERT floatBitsToUint

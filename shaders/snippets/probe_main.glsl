@@ -1,14 +1,11 @@
 // Calls probe() once for each texel. Operands and result travel as integers, which no driver may round or flush.
 #when stage=fragment
 uniform usampler2D a_bits;
-#when operands=2|3|4
+#when operands=2|3
 uniform usampler2D b_bits;
 #end
-#when operands=3|4
+#when operands=3
 uniform usampler2D c_bits;
-#end
-#when operands=4
-uniform usampler2D d_bits;
 #end
 out $bits result_bits;
 #define LOAD(operand) texelFetch(operand, ivec2(gl_FragCoord.xy), 0)
@@ -20,14 +17,11 @@ void main() {
 layout(local_size_x = 64) in;
 layout(std430, binding = 0) writeonly buffer Result { $bits result_bits[]; };
 layout(std430, binding = 1) readonly buffer A { $bits a_bits[]; };
-#when operands=2|3|4
+#when operands=2|3
 layout(std430, binding = 2) readonly buffer B { $bits b_bits[]; };
 #end
-#when operands=3|4
+#when operands=3
 layout(std430, binding = 3) readonly buffer C { $bits c_bits[]; };
-#end
-#when operands=4
-layout(std430, binding = 4) readonly buffer D { $bits d_bits[]; };
 #end
 uniform uint texel_count;
 #define LOAD(operand) uvec4(operand[gl_GlobalInvocationID.x])

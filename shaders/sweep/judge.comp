@@ -76,7 +76,7 @@ void main() {
         double lo = min(y, other);
         double hi = max(y, other);
         double error = $error;
-        bool is_free = undefined || zero_is_special || abs(y) + error > LARGEST || !$bounded;
+        bool is_free = undefined || zero_is_special || !$overflows && abs(y) + error > LARGEST || !$bounded;
 
         bool comparable = size <= INFINITE && (flushable || !undefined);
         bool inside = comparable && within(result, lo - error, hi + error);

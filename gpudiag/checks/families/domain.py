@@ -30,7 +30,7 @@ def _pow(setup: Setup) -> Plan:
 def _log(setup: Setup) -> Plan:
     a = np.array([[-1, 0, 1, -0.5], [0, -1e30, -1e-30, 1]], np.float32)
     uniforms = {"not_a_number": np.nan, "infinity": np.inf}
-    return probe(setup, "probes/domain_log.glsl", {"a": a}, lambda m, a: m.call("log", a).freed(), uniforms=uniforms)
+    return probe(setup, "probes/domain_log.glsl", {"a": a}, lambda m, a: m.call("log", a), uniforms=uniforms)
 
 
 def _remainder(setup: Setup) -> Plan:

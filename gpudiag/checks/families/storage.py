@@ -13,8 +13,9 @@ from gpudiag.checks.profile import in_words, measuring, on_request
 from gpudiag.checks.topics import HALF_ROUNDING, LOST_NAN, LOW_PRECISION, STORAGE, SUBNORMALS
 from gpudiag.layouts import Dense, Element
 from gpudiag.numerics import Array, inputs
+from gpudiag.numerics.arithmetic import rounded
 from gpudiag.numerics.bounds import Bounds, exactly
-from gpudiag.numerics.formats import FP16, FP32
+from gpudiag.numerics.formats import FP16, FP32, MEDIUMP
 from gpudiag.numerics.functions import Math
 
 _SHAPE = (256, 4)
@@ -65,13 +66,21 @@ def _one_pass(a: Tensor, result: Dense, step: Step) -> Plan:
     return Plan([a, Tensor("result", result)], [step])
 
 
+def _through(sampler: str, exact: Bounds) -> Bounds:
+    """What a sampler of lower precision has to give. ML code relies on the stored value."""
+    narrow = rounded(exact, MEDIUMP)
+    if sampler == "lowp":
+        narrow = _near(exact.ideal, 2.0**-8).freed(~(abs(exact.ideal) < 2 - 2.0**-8))
+    return replace(narrow, needed=exact.needed or (exact.lo, exact.hi))
+
+
 def _upload(setup: Setup) -> Plan:
     element, lanes = _FORMATS[setup["format"]]
     values, unchanged = _values(setup, element), _unchanged(setup, element)
 
     def expect(m: Math, a: Bounds) -> Bounds:
         result = _near(a.ideal / 255, 0.25 / 255) if element == "u8" else exactly(unchanged(m, a))
-        return result.freed(setup["sampler"] != "highp")
+        return result if setup["sampler"] == "highp" else _through(setup["sampler"], result)
 
     a = Tensor("a", Dense(_SHAPE, element, lanes), np.rint(values * 255) if element == "u8" else values)
     step = Step(_TEXTURE, "result", expect, "sample", constants={"direction": "upload"})

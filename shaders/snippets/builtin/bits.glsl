@@ -6,7 +6,7 @@ $I op_findMSB($U a) { return findMSB(a); }
 $I op_findMSB_signed($I a) { return findMSB(a); }
 $U op_bitfieldExtract($U a, $I b, $I c) { return bitfieldExtract(a, int(b), int(c)); }
 $I op_bitfieldExtract_signed($I a, $I b, $I c) { return bitfieldExtract(a, int(b), int(c)); }
-$U op_bitfieldInsert($U a, $U b, $I c, $I d) { return bitfieldInsert(a, b, int(c), int(d)); }
+$U op_bitfieldInsert($U a, $U b, $I c) { return bitfieldInsert(a, b, int(c) & 255, int(c) >> 8); }
 
 // Both results go into one word, so that an error in either shows.
 $U op_uaddCarry($U a, $U b) { $U carry; $U sum = uaddCarry(a, b, carry); return sum ^ carry; }

@@ -60,11 +60,11 @@ def _program(company: tuple[str, ...], width: str) -> dict[str, object]:
     calls = []
     for member in members:
         arguments = ", ".join(
-            f"{_FROM_BITS[kind]}({name})" for name, kind in zip("abcd", _parameters(member), strict=False)
+            f"{_FROM_BITS[kind]}({name})" for name, kind in zip("abc", _parameters(member), strict=False)
         )
         call = f"{_TO_BITS[member.output]}(op_{member.name}({arguments}))"
         calls.append(f"return {call.format(**types)};")
-    names = "abcd"[: max(len(_parameters(member)) for member in members)]
+    names = "abc"[: max(len(_parameters(member)) for member in members)]
     return types | {
         "group": members[0].group,
         "shared": len(members) > 1,
@@ -93,7 +93,8 @@ def _build(builtin: Builtin, setup: Setup) -> Plan:
 
     @wraps(builtin.reference)
     def expect(m: Math, **given: Bounds) -> Operand:
-        bounds = builtin.reference(m.at(setup.mediump if builtin.declared_mediump else of), **given)
+        m = m.at(setup.mediump if builtin.declared_mediump else of)
+        bounds = builtin.reference(m, **{name: m.from_bits(each) for name, each in given.items()})
         return _of_special_values(exactly(bounds), given.values(), of) if setup["region"] == "special" else bounds
 
     company = tuple(
@@ -104,7 +105,7 @@ def _build(builtin: Builtin, setup: Setup) -> Plan:
     plan = probe(
         setup,
         "probes/builtin.glsl",
-        {name: values.reshape(-1, lanes) for name, values in zip("abcd", operands, strict=False)},
+        {name: values.reshape(-1, lanes) for name, values in zip("abc", operands, strict=False)},
         expect,
         output=builtin.output,
         lanes=lanes,
@@ -112,7 +113,7 @@ def _build(builtin: Builtin, setup: Setup) -> Plan:
         constants=_program(company, width),
     )
     # A shared program may declare operands that this built-in does not use.
-    step = replace(plan.steps[0], bind={f"{name}_bits": "a" for name in "bcd"} | dict(plan.steps[0].bind))
+    step = replace(plan.steps[0], bind={f"{name}_bits": "a" for name in "bc"} | dict(plan.steps[0].bind))
     key = (setup.name, setup["region"], mediump, setup.seed, builtin.across_lanes and width, setup.mediump)
     return replace(plan, steps=[step], same_bounds_as=key)
 

@@ -38,12 +38,12 @@ def _round(m: Math, a: Bounds) -> Bounds:
     """Halves may go either way."""
     x = m.load(a)
     exact = np.abs(x.lo) >= 2.0**52
-    return Bounds(
-        np.rint(x.ideal),
-        np.where(exact, x.lo, np.ceil(x.lo - 0.5)),
-        np.where(exact, x.hi, np.floor(x.hi + 0.5)),
-        x.free,
-    )
+    lo, hi = np.where(exact, x.lo, np.ceil(x.lo - 0.5)), np.where(exact, x.hi, np.floor(x.hi + 0.5))
+    return Bounds(np.rint(x.ideal), lo, hi, x.free | np.isinf(lo)).without(lo, hi, hi - lo == 1)
+
+
+def _reciprocal(m: Math, a: Bounds) -> Bounds:
+    return where(a.ideal == 0, m.div(1.0, a), m.call("reciprocal", a))
 
 
 def _smoothstep(m: Math, a: Bounds, b: Bounds, c: Bounds) -> Bounds:
@@ -158,7 +158,7 @@ BUILTINS = [
     _ruled("log2", "exponential", undefined=_not_positive),
     _ruled("sqrt", "exponential", undefined=lambda a: a < 0),
     _ruled("inversesqrt", "exponential", undefined=_not_positive),
-    _ruled("reciprocal", "exponential", singular=lambda a: a == 0),
+    Builtin("reciprocal", "exponential", _reciprocal, floats(singular=lambda a: a == 0)),
     Builtin("pow", "exponential", lambda m, a, b: m.pow(a, b), _powers()),
     _ruled("sin", "trigonometry", _ANGLES, top=100.0),
     _ruled("cos", "trigonometry", _ANGLES, top=100.0),

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from gpudiag.checks.families.builtin.declare import Builtin, Operands
-from gpudiag.checks.families.builtin.operands import FLOAT_COUNT, INTEGER_COUNT, drawn, floats, integers
+from gpudiag.checks.families.builtin.operands import FLOAT_COUNT, INTEGER_COUNT, drawn, floats, integers, mediump_range
 from gpudiag.checks.plan import Reference
 from gpudiag.layouts import Element
 from gpudiag.numerics import Array, inputs
@@ -40,6 +40,16 @@ def _plain(*signed: bool) -> dict[str, Operands]:
     return {"ordinary": drawn(lambda rng, of: [integers(rng, of, each) for each in signed])}
 
 
+def _above_least(signed: bool) -> dict[str, Operands]:
+    """Two operands, of which the second can be negated in mediump."""
+
+    def operands(rng: Generator, of: Format) -> list[Array]:
+        a, b = integers(rng, of, signed), integers(rng, of, signed)
+        return [a, b if of == FP32 else np.maximum(b, mediump_range(signed)[0] + 1)]
+
+    return {"ordinary": drawn(operands)}
+
+
 def _divisions(signed: bool, negative: bool) -> Operands:
     def operands(rng: Generator, of: Format) -> list[Array]:
         a, b = integers(rng, of, signed), integers(rng, of, signed)
@@ -54,7 +64,7 @@ def _divisions(signed: bool, negative: bool) -> Operands:
 def _shifts(signed: bool) -> dict[str, Operands]:
     def operands(rng: Generator, of: Format) -> list[Array]:
         a = integers(rng, of, signed)
-        return [a, rng.integers(0, 32 if of == FP32 else 8, len(a)).astype(a.dtype)]
+        return [a, rng.integers(0, 32 if of == FP32 else 16, len(a)).astype(a.dtype)]
 
     return {"ordinary": drawn(operands)}
 
@@ -67,6 +77,29 @@ def _ordered(signed: bool) -> dict[str, Operands]:
     return {"ordinary": drawn(operands)}
 
 
+def _fitting(regions: dict[str, Operands], function: Callable[..., Array], signed: bool) -> dict[str, Operands]:
+    """A result past 16 bits shows the width of mediump, which a driver may choose. So its first operand is halved until
+    the result fits."""
+    low, high = mediump_range(signed)
+
+    def operands(seed: int, of: Format) -> list[Array]:
+        first, *rest = regions["ordinary"](seed, of)
+        for _ in range(16 if of != FP32 else 0):
+            result = function(None, *(each.astype(np.int64) for each in (first, *rest)))
+            first = np.where((result < low) | (result > high), first / 2, first).astype(first.dtype)
+        return [first, *rest]
+
+    return {"ordinary": operands}
+
+
+def _quotient(m: Math, a: Bounds, b: Bounds) -> Bounds:
+    """GLSL does not say which way a negative quotient rounds. ML code expects C's way, towards zero."""
+    exact = a.ideal / b.ideal
+    whole, negative = np.trunc(exact), (a.ideal < 0) | (b.ideal < 0)
+    lo, hi = (np.where(negative, end(exact), whole) for end in (np.floor, np.ceil))
+    return Bounds(whole, lo, hi, np.zeros(whole.shape, bool)).needing(whole)
+
+
 def _negative(a: Array, b: Array) -> Array:
     return (a < 0) | (b < 0)
 
@@ -75,7 +108,7 @@ def _operators(group: str) -> list[Builtin]:
     signed = group == "int"
     element: Element = "i32" if signed else "u32"
     one, two = _plain(signed), _plain(signed, signed)
-    # GLSL leaves the remainder of negative numbers undefined, and does not say which way their quotient rounds.
+    # GLSL leaves the remainder of negative numbers undefined.
     divisions = {"ordinary": _divisions(signed, False)} | ({"undefined": _divisions(True, True)} if signed else {})
 
     def operator(
@@ -88,19 +121,24 @@ def _operators(group: str) -> list[Builtin]:
         reference = _exact(function, output, _negative if regions is divisions else None)
         return Builtin(f"{group}_{name}", group, reference, regions, output, mediump=mediump)
 
+    def growing(
+        name: str, function: Callable[..., Array], regions: dict[str, Operands], mediump: bool = True
+    ) -> Builtin:
+        return operator(name, function, _fitting(regions, function, signed), mediump)
+
     # An unsigned result that wraps shows the width of mediump, which a driver may choose.
     both = [
-        operator("negate", lambda m, a: -a, one, mediump=signed),
+        growing("negate", lambda m, a: -a, one, mediump=signed),
         operator("complement", lambda m, a: ~a, one, mediump=signed),
-        operator("add", lambda m, a, b: a + b),
-        operator("subtract", lambda m, a, b: a - b, mediump=signed),
-        operator("multiply", lambda m, a, b: a * b),
-        operator("divide", lambda m, a, b: (a - np.fmod(a, b)) // b, divisions),
+        growing("add", lambda m, a, b: a + b, two),
+        growing("subtract", lambda m, a, b: a - b, _above_least(signed), mediump=signed),
+        growing("multiply", lambda m, a, b: a * b, two),
+        Builtin(f"{group}_divide", group, _quotient, divisions, element),
         operator("remainder", lambda m, a, b: np.fmod(a, b), divisions),
         operator("and", lambda m, a, b: a & b),
         operator("or", lambda m, a, b: a | b),
         operator("xor", lambda m, a, b: a ^ b),
-        operator("shift_left", lambda m, a, b: a << b, _shifts(signed)),
+        growing("shift_left", lambda m, a, b: a << b, _shifts(signed)),
         operator("shift_right", lambda m, a, b: a >> b, _shifts(signed)),
         operator("min", lambda m, a, b: np.minimum(a, b)),
         operator("max", lambda m, a, b: np.maximum(a, b)),
@@ -114,7 +152,8 @@ def _operators(group: str) -> list[Builtin]:
     ]
     if not signed:
         return both
-    magnitude = Builtin("int_abs", group, _exact(lambda m, a: abs(a), "i32", lambda a: a == -(1 << 31)), one, "i32")
+    size = _exact(lambda m, a: abs(a), "i32", lambda a: a == -(1 << 31))
+    magnitude = Builtin("int_abs", group, size, _fitting(one, lambda m, a: abs(a), signed), "i32")
     return [*both, magnitude, operator("sign", lambda m, a: np.sign(a), one)]
 
 
@@ -154,9 +193,16 @@ def _extracted(a: Array, offset: Array, width: Array, signed: bool) -> Array:
     return np.asarray(field - ((field << 1) & (1 << width)) * signed)
 
 
-def _inserted(m: Math, a: Array, b: Array, c: Array, d: Array) -> Array:
-    mask = ((1 << d) - 1) << c
-    return np.asarray(a & ~mask | (b << c) & mask)
+def _insertions(seed: int, of: Format) -> list[Array]:
+    """The offset and the width share an operand, since OpenGL ES promises a compute shader only four buffers."""
+    base, insert, offset, width = _fields(False, False)["ordinary"](seed, of)
+    return [base, insert, offset | width << 8]
+
+
+def _inserted(m: Math, a: Array, b: Array, c: Array) -> Array:
+    offset, width = c & 255, c >> 8
+    mask = ((1 << width) - 1) << offset
+    return np.asarray(a & ~mask | (b << offset) & mask)
 
 
 def _folded_product(product: Array) -> Array:
@@ -270,7 +316,7 @@ BUILTINS = [
     _bit("findMSB_signed", lambda m, a: _highest_bit(np.maximum(a, ~a)), _plain(True), "i32"),
     _bit("bitfieldExtract", lambda m, a, b, c: _extracted(a, b, c, False), _fields(False)),
     _bit("bitfieldExtract_signed", lambda m, a, b, c: _extracted(a, b, c, True), _fields(True), "i32"),
-    _bit("bitfieldInsert", _inserted, _fields(False, False)),
+    _bit("bitfieldInsert", _inserted, {"ordinary": _insertions}),
     _bit("uaddCarry", lambda m, a, b: (a + b) ^ (a + b) >> 32, _WORDS),
     _bit("usubBorrow", lambda m, a, b: (a - b) ^ (a < b), _WORDS),
     _bit("umulExtended", lambda m, a, b: _folded_product(a * b), _WORDS),

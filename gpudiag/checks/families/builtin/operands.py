@@ -106,13 +106,25 @@ def _special(rng: np.random.Generator, arity: int, count: int, of: Format, overf
 
 
 def integers(rng: np.random.Generator, of: Format, signed: bool) -> Array:
-    """Every bit length, after the edges crossed. A mediump product of two still fits in 16 bits."""
+    """Every bit length, after the edges crossed."""
     if of != FP32:
-        return rng.integers(-127 * signed, 128, INTEGER_COUNT).astype(np.int32 if signed else np.uint32)
+        return _mediump_integers(rng, signed)
     values = rng.integers(0, 1 << 32, INTEGER_COUNT, np.uint32) >> rng.integers(0, 32, INTEGER_COUNT, np.uint32)
     values[:2048] = rng.choice(np.array(_INTEGER_EDGES, np.uint32), 2048)
     signs = rng.choice(np.array([-1, 1], np.int32), INTEGER_COUNT)
     return np.asarray(values.view(np.int32) * signs if signed else values)
+
+
+def _mediump_integers(rng: np.random.Generator, signed: bool) -> Array:
+    low, high = mediump_range(signed)
+    values = rng.integers(low, high + 1, INTEGER_COUNT) >> rng.integers(0, 16, INTEGER_COUNT)
+    values[:2048] = rng.choice(np.array([low, low + 1, 0, 1, 2, 127, 128, 255, 256, 2049, high - 1, high]), 2048)
+    return values.astype(np.int32 if signed else np.uint32)
+
+
+def mediump_range(signed: bool) -> tuple[int, int]:
+    """The least that GLSL ES promises."""
+    return (-(2**15), 2**15 - 1) if signed else (0, 2**16 - 1)
 
 
 def drawn(make: Callable[[np.random.Generator, Format], list[Array]]) -> Operands:
