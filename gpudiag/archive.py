@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import Self
 
 from gpudiag.errors import BadInput
+from gpudiag.text import decode_text
 
 MOST_MEMBERS = 100_000
 MOST_UNPACKED_BYTES = 2_000_000_000
@@ -94,7 +95,7 @@ class Archive:
             return data
 
     def text(self, name: str, limit: int) -> str:
-        return decode_text(self.read(name, limit), f"{name} in {self.path}")
+        return decode_text(self.read(name, limit))
 
     def _find(self, name: str) -> str | None:
         plain = _plain(name)
@@ -163,6 +164,9 @@ class Archive:
         if not marked:
             raise self._refusal(f"it has no {marker}")
         folder, slash, file = min(marked, key=lambda name: (name.count("/"), name)).rpartition("/")
+        if beside := sorted(name for name in marked if not name.startswith(folder + slash)):
+            folders = f"{folder} and {beside[0].rpartition('/')[0]}"
+            raise self._refusal(f"it holds more than one {file}, in {folders}. Unzip it, and name one folder")
         return folder + slash, file
 
 
@@ -182,14 +186,6 @@ class _ZipSource(io.BufferedReader):
         if len(data) >= _MOST_DIRECTORY_BYTES or data.count(_DIRECTORY_ENTRY) > MOST_MEMBERS:
             raise _LongDirectory
         return data
-
-
-def decode_text(data: bytes, what: str) -> str:
-    """With or without a byte-order mark, and with any line ending."""
-    try:
-        return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
-    except UnicodeDecodeError:
-        raise BadInput(f"{what} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def size_text(size: int) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import TracebackType
 
 from gpudiag import __version__
-from gpudiag.paths import USER
+from gpudiag.paths import user_folder
 
 _MOST_BYTES = 1_000_000
 
@@ -17,11 +17,12 @@ _log = logging.getLogger("gpudiag")
 
 
 def log_path() -> Path:
-    return USER.user_log_path / "gpudiag.log"
+    return user_folder("log") / "gpudiag.log"
 
 
 def start_log() -> None:
     """From now on messages, uncaught exceptions and fatal signals reach the file. Call it once in a process."""
+    logging.raiseExceptions = False  # a full disk costs the log, and nothing else
     try:
         handler = _open(log_path())
     except OSError:  # a service account may have no home to write in, and still deserves its answer

@@ -123,6 +123,7 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     clause: str = ""
     example: Example | None = None
     quiet: bool = False  # nothing for an end user to act on
+    spoils: tuple[str, ...] = ()  # of a quirk: the kernels that go wrong here, and on no sound reference
     conditions: tuple[Condition, ...] = ()
     irrelevant: tuple[str, ...] = ()  # axes on which every value that was tried fails
     patterns: tuple[str, ...] = ()  # sentences: which lanes, which inputs, how often
@@ -143,6 +144,7 @@ class TargetReport(Struct, kw_only=True):
     findings: list[Finding]
     profile: dict[str, str] = {}
     info: TargetInfo
+    left_out: int = 0  # cases that --only did not choose
 
 
 class Report(Struct, kw_only=True):

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,6 +17,8 @@ def save(path: Path, data: bytes) -> None:
             path.write_bytes(data)
             return
         with draft.open("xb") as file:
+            with suppress(OSError):  # there may be no older file, and some file systems have no modes
+                shutil.copymode(path, draft)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())

@@ -42,6 +42,7 @@ class Request:
     library: Library = SHIPPED
     timeout: float = DEFAULT_TIMEOUT
     untested: Mapping[str, str] = field(default_factory=dict)  # targets that were wanted, and why they are missing
+    left_out: int = 0  # cases that --only did not choose
 
     def cases_for(self, info: TargetInfo) -> list[Case]:
         """The window's own context runs the kernels; the probes would only repeat `gl`, a job at a time."""
@@ -128,6 +129,7 @@ class _Session:
             findings=diagnosis.findings,
             profile={name: fact for result in results for name, fact in result.facts.items()},
             info=info,
+            left_out=request.left_out,
         )
 
     def compare(self, reports: Sequence[TargetReport]) -> None:

@@ -3,25 +3,40 @@
 import os
 import platform
 import re
+import tomllib
 from contextlib import suppress
+from pathlib import PureWindowsPath
 
-# Variables that choose, replace or alter a driver, by the prefixes that drivers, loaders and overlays read.
-_ALTERS_DRIVER = re.compile(
-    r"(MESA|LIBGL|GALLIUM|LP|LVP|RADV|ACO|AMD|R600|ANV|INTEL|NIR|NOUVEAU|NVK|ZINK|TU|FD|PAN|V3D|VK|MVK|MTL|EGL|ANGLE"
-    r"|__GL|__GLX|__EGL|__NV|__VK|DRI|SHIM|DYLD)_\w+|LD_PRELOAD|LD_LIBRARY_PATH|MANGOHUD|ENABLE_VKBASALT"
-)
-_MAY_BE_SECRET = re.compile(r"KEY|TOKEN|SECRET|PASS|LICENSE|USER|HOST|SERIAL")
+from gpudiag.paths import RESOURCES
+
+# A colon after one letter belongs to a drive.
+_BETWEEN_PATHS = re.compile(r";|(?<!\b[A-Za-z]):|:(?![\\/])")
+_LIBRARY_OR_MANIFEST = re.compile(r"[\w+.-]+\.(so[\d.]*|dll|dylib|json)", re.I)
 
 
 def describe_system() -> dict[str, str]:
-    """The operating system, and then each variable as `$NAME`."""
+    """The operating system, and then each variable that alters a driver as `$NAME`."""
     name = f"macOS {platform.mac_ver()[0]}" if platform.system() == "Darwin" else platform.system()
     with suppress(OSError):  # only Linux has the file
         name = platform.freedesktop_os_release()["PRETTY_NAME"]
     kernel = platform.version() if platform.system() == "Windows" else platform.release()
-    variables = {
-        f"${variable}": value.encode(errors="replace").decode()
-        for variable, value in sorted(os.environ.items())
-        if _ALTERS_DRIVER.fullmatch(variable) and not _MAY_BE_SECRET.search(variable)
-    }
-    return {"os": name, "kernel": kernel, "machine": platform.machine(), **variables}
+    return {"os": name, "kernel": kernel, "machine": platform.machine(), **_variables()}
+
+
+def _variables() -> dict[str, str]:
+    known = tomllib.loads((RESOURCES / "driver_variables.toml").read_text(encoding="utf-8"))
+    kept = {}
+    for name in sorted(os.environ.keys() & {*known["settings"], *known["files"], *known["folders"]}):
+        value = os.environ[name].encode(errors="replace").decode()
+        if name in known["folders"]:
+            value = "(set)"
+        elif name in known["files"] or "/" in value or "\\" in value:
+            value = _file_names(value)
+        kept[f"${name}"] = value
+    return kept
+
+
+def _file_names(paths: str) -> str:
+    """Anything but a library or a manifest may be a folder, and so a person's name."""
+    names = (PureWindowsPath(path).name for path in _BETWEEN_PATHS.split(paths) if path)
+    return ", ".join(name if _LIBRARY_OR_MANIFEST.fullmatch(name) else "(a path)" for name in names)

@@ -59,14 +59,34 @@ def target_verdict(target: TargetReport) -> Verdict:
 
 
 def headline(targets: Sequence[TargetReport]) -> str:
-    """A run that ended early never reads as a clean one."""
+    """A run that ended early, or that was narrowed, never reads as a whole and clean one."""
     verdict = worst(map(target_verdict, targets))
-    unreached = [case for target in targets for case in target.cases if case.unreached]
-    if not unreached:
-        return _HEADLINES[verdict]
-    so_far = "No fault found until then." if verdict in ("pass", "quirk") else _HEADLINES[verdict]
-    cause = unreached[0].reason.partition("\n")[0]
-    return f"Incomplete, with {counted(len(unreached), 'case')} not reached. {cause} {so_far}"
+    spoiler = next((finding for target in targets for finding in target.findings if finding.spoils), None)
+    clean = verdict in ("pass", "quirk") and not spoiler
+    answer = _HEADLINES[verdict]
+    if spoiler and verdict == "quirk":
+        answer = f"{spoiler.title}. The specification allows it, but sound GPUs get it right."
+    if unreached := [case for target in targets for case in target.cases if case.unreached]:
+        cause = unreached[0].reason.partition("\n")[0]
+        so_far = "No fault found until then." if clean else answer
+        return f"Incomplete, with {counted(len(unreached), 'case')} not reached. {cause} {so_far}"
+    if narrowed := next((target for target in targets if target.left_out), None):
+        chosen = f"Partial: --only chose {counted(len(narrowed.cases), 'case')}, and left {narrowed.left_out:,} out."
+        return f"{chosen} No fault found in those chosen." if clean else f"{answer} {chosen}"
+    return answer
+
+
+def spoiling_title(cause: str, kernels: Sequence[str]) -> str:
+    return f"{cause}, which spoils {listed(kernels, most=3)}"
+
+
+def worst_first(finding: Finding) -> tuple[int, bool, bool]:
+    return WORST_FIRST.index(finding.verdict), not finding.spoils, finding.quiet
+
+
+def is_minor(finding: Finding) -> bool:
+    """Whether a line on it is enough."""
+    return finding.verdict == "quirk" and not finding.spoils
 
 
 def tally(target: TargetReport) -> str:
@@ -100,7 +120,7 @@ def shared_findings(report: Report) -> list[Shared]:
             name = finding.verdict, finding.title
             seen[name] += 1
             groups.setdefault((*name, seen[name]), []).append((target.id, finding))
-    return sorted(groups.values(), key=lambda group: (WORST_FIRST.index(group[0][1].verdict), group[0][1].quiet))
+    return sorted(groups.values(), key=lambda group: worst_first(group[0][1]))
 
 
 def finding_sections(finding: Finding) -> list[tuple[str, str]]:

@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from gpudiag.targets.browser_wait import BrowserWait
@@ -56,9 +57,17 @@ def kill(process):
         os.killpg(process.pid, signal.SIGKILL)
 
 
+def signal_gpu_process(process, number):
+    """Of this browser alone, which has a process group of its own."""
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if os.getpgid(int(folder.name)) == process.pid and b"gpu-process" in (folder / "cmdline").read_bytes():
+                os.kill(int(folder.name), number)
+
+
 def page_after_load(url):
     """The page's HTML once its scripts have run. A file: address will do."""
-    with chromium(url, *SWIFTSHADER, "--dump-dom", stdout=subprocess.PIPE) as process:
+    with chromium(url, *SWIFTSHADER, "--dump-dom", "--virtual-time-budget=5000", stdout=subprocess.PIPE) as process:
         return process.communicate(timeout=120)[0].decode()
 
 

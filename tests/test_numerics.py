@@ -255,7 +255,8 @@ def test_the_specified_error_is_allowed_and_a_little_more_is_a_fault(of, name, s
 )
 def test_looser_bounds_are_not_boundless(name, x, error):
     x = np.array([x, x], np.float32).astype(float)
-    assert math(FP32).call(name, x).grade(RULES[name].exact(x) + np.array([-error, error])).tolist() == [FAULT, FAULT]
+    bounds = Math(Precision(vulkan=True)).call(name, x)
+    assert bounds.grade(RULES[name].exact(x) + np.array([-error, error])).tolist() == [FAULT, FAULT]
 
 
 def grade_of(bounds, value):

@@ -64,3 +64,40 @@ with worker._dying_after(0.1):
     ctypes.PyDLL(None).pause()
 """
     assert subprocess.run([sys.executable, "-c", hang_holding_the_gil], capture_output=True, timeout=60).returncode == 1
+
+
+def test_a_failure_before_any_command_is_not_taken_for_a_fault(log):
+    done = gpudiag("list", first="import gpudiag.logfile as logfile; logfile.start_log = lambda: 1 / 0")
+    assert done.returncode == 3 and "gpudiag itself failed: ZeroDivisionError" in done.stderr
+
+
+@pytest.mark.parametrize("arguments", [["list"], ["check", "--target=gl", "--only=lanes.swizzle"]])
+def test_a_reader_that_has_gone_does_not_change_the_status(log, arguments):
+    reading, writing = os.pipe()
+    os.close(reading)
+    assert subprocess.run([sys.executable, "-m", "gpudiag", *arguments], stdout=writing).returncode == 0
+    os.close(writing)
+
+
+def test_it_runs_for_an_account_with_no_home(tmp_path):
+    homeless = """import os, pwd
+[os.environ.pop(name) for name in list(os.environ) if name == "HOME" or name.startswith("XDG_")]
+pwd.getpwuid = {}.__getitem__"""
+    done = gpudiag("check", "--target=gl", "--only=lanes.swizzle", f"--report={tmp_path / 'a.zip'}", first=homeless)
+    assert done.returncode == 0 and "Traceback" not in done.stderr
+
+
+def test_it_runs_when_the_log_finds_no_room(log):
+    log.parent.mkdir(parents=True)
+    log.symlink_to("/dev/full")
+    done = gpudiag("list", "nan.*")
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_macos_searches_homebrews_folder_for_the_vulkan_loader():
+    as_macos = """import ctypes.macholib.dyld, sys, vulkan
+sys.platform = "darwin"
+import gpudiag.targets.vulkan_device
+print(*ctypes.macholib.dyld.dyld_default_search("libvulkan.dylib"))"""
+    searched = subprocess.run([sys.executable, "-c", as_macos], capture_output=True, text=True).stdout.split()
+    assert "/opt/homebrew/lib/libvulkan.dylib" in searched

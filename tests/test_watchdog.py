@@ -2,6 +2,7 @@
 
 import os
 import threading
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
@@ -26,7 +27,7 @@ if "gpudiag.targets.worker" in sys.orig_argv:
         source = job.passes[0].source
         if "transpose(" in source:
             print("last words", file=sys.stderr, flush=True)
-            os.kill(os.getpid(), signal.SIGKILL)
+            os.kill(os.getpid(), signal.SIGSEGV)
         if "switch" in source:
             open(os.path.join(os.path.dirname(__file__), "hanging"), "w").close()
             time.sleep(600)
@@ -54,7 +55,7 @@ def result(attempt):
 def test_a_crash_or_a_hang_costs_one_case(fragile):
     crashed, hung = result_of(fragile, CRASHES), result_of(fragile, HANGS, timeout=0.3)
     assert crashed.verdict == hung.verdict == "crash"
-    assert "Killed" in crashed.reason and "last words" in crashed.reason
+    assert "Segmentation" in crashed.reason and "last words" in crashed.reason
     assert "within 0.3 seconds" in hung.reason
     assert result_of(fragile, SOUND).verdict == "pass"
 
@@ -109,3 +110,40 @@ def test_a_case_under_way_when_the_processes_stop_is_not_left_to_be_run_again(fr
 def test_a_software_driver_keeps_the_cores(gl, monkeypatch):
     monkeypatch.setattr(os, "cpu_count", lambda: 16)
     assert bool(processes_for(gl, [Trial(case) for case in select([])])) != gl.info.software
+
+
+MACHINE_TROUBLE = """
+import os, signal, sys
+
+if "gpudiag.targets.worker" in sys.orig_argv:
+    from gpudiag.targets.gl import GlBackend
+
+    def run(self, job, sound=GlBackend.run):
+        marker = os.path.join(os.path.dirname(__file__), "struck")
+        first = not os.path.exists(marker)
+        open(marker, "w").close()
+        if {when}:
+            os.kill(os.getpid(), signal.{signal})
+        return sound(self, job)
+
+    GlBackend.run = run
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "when", "verdict", "words"),
+    [
+        ("SIGKILL", "first", "pass", ""),
+        ("SIGTERM", "True", "skipped", "outside gpudiag"),
+        ("SIGBUS", "'MESA_SHADER_CACHE_DISABLE' not in os.environ", "pass", ""),
+        ("SIGBUS", "True", "crash", "Bus error"),
+        ("SIGSEGV", "first", "crash", "Segmentation"),
+    ],
+)
+def test_the_machines_trouble_is_not_the_drivers(tmp_path, monkeypatch, name, when, verdict, words):
+    (tmp_path / "sitecustomize.py").write_text(MACHINE_TROUBLE.format(signal=name, when=when))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    with closing(open_target("gl")) as target:
+        struck = result_of(target, SOUND)
+    assert (struck.verdict, struck.unreached) == (verdict, verdict == "skipped")
+    assert words in struck.reason

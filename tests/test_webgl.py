@@ -1,6 +1,7 @@
 import http.client
 import json
 import shutil
+import signal
 import socket
 import sys
 import threading
@@ -40,8 +41,7 @@ HELLO = {
     "version": "WebGL 2.0",
     "user_agent": "",
     "extensions": [],
-    "texture_size": 4096,
-    "mediump_bits": 23,
+    "limits": {"texture_size": 4096, "mediump_bits": 23},
 }
 
 
@@ -132,6 +132,24 @@ def test_a_lost_context_costs_one_case_and_a_second_ends_the_run(tmp_path, monke
         results = [result_of(each, CASE) for each in (losing, target, losing, target)]
     assert [result.verdict for result in results] == ["crash", "pass", "crash", "skipped"]
     assert "lost its WebGL context twice" in results[-1].reason
+
+
+def test_the_case_under_way_when_the_gpu_process_dies_is_the_crash():
+    with browser.webgl_target() as (target, process):
+        assert result_of(target, CASE).verdict == "pass"
+        browser.signal_gpu_process(process, signal.SIGSTOP)
+        threading.Timer(0.5, browser.signal_gpu_process, [process, signal.SIGKILL]).start()
+        verdicts = [result_of(target, CASE).verdict for _ in range(2)]
+    assert verdicts[0] == "crash" and verdicts[1] in ("pass", "skipped")
+
+
+def test_a_browser_that_alters_what_is_read_back_is_unavailable(tmp_path, monkeypatch):
+    page = shutil.copytree(RESOURCES / "webgl", tmp_path / "webgl")
+    runner = (page / "runner.js").read_text()
+    (page / "runner.js").write_text(runner.replace("return pixels;", "pixels[999] ^= 1; return pixels;"))
+    monkeypatch.setattr(webgl_server, "RESOURCES", tmp_path)
+    with pytest.raises(Unavailable, match=r"privacy\.resistFingerprinting"), browser.webgl_target():
+        pass
 
 
 def test_a_browser_without_webgl_is_explained():

@@ -6,15 +6,14 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import click
-from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from gpudiag.checks.catalog import select
+from gpudiag.checks.catalog import default_suite, select
 from gpudiag.checks.check import Case
 from gpudiag.cli.interrupt import run_interruptibly
 from gpudiag.cli.options import FILE, report_option, target_option, timeout_option
 from gpudiag.cli.outputs import check_outputs, exit_after, print_run, write_outputs
-from gpudiag.cli.terminal import say
+from gpudiag.cli.terminal import Terminal, say
 from gpudiag.glsl.library import SHIPPED, Library
 from gpudiag.report.journal import Journal
 from gpudiag.report.references import with_references
@@ -68,16 +67,16 @@ def check_command(edits: bool, **values: Any) -> None:
         if not options.quiet:
             paths = ", ".join(sorted(path for path, _ in library.edits))
             say(f"With saved edits to {paths}." if paths else "No edits are saved.", stderr=True)
-    check_and_exit(select(options.only, library), library, options)
+    check_and_exit(select(options.only, library), default_suite(), library, options)
 
 
-def check_and_exit(cases: Sequence[Case], library: Library, options: Options) -> NoReturn:
+def check_and_exit(cases: Sequence[Case], whole: Sequence[Case], library: Library, options: Options) -> NoReturn:
     check_outputs(options.report, options.junit)
     found = open_targets(options.targets) if options.targets else default_targets()
     only_software = found.opened and all(target.info.software for target in found.opened)
     if only_software and not options.targets and not options.quiet:
         say(SOFTWARE_ONLY, stderr=True)
-    request = Request(cases, options.seed, library, options.timeout, found.unavailable)
+    request = Request(cases, options.seed, library, options.timeout, found.unavailable, len(set(whole) - set(cases)))
     journal = Journal(request)
     run, cancelled = _run_with_progress(found, request, journal, options.quiet)
     run = with_references(run)
@@ -93,7 +92,7 @@ def check_and_exit(cases: Sequence[Case], library: Library, options: Options) ->
 
 def _run_with_progress(found: Found, request: Request, journal: Journal, quiet: bool) -> tuple[Run, bool]:
     columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
-    progress = Progress(*columns, console=Console(stderr=True, quiet=quiet), refresh_per_second=4, disable=quiet)
+    progress = Progress(*columns, console=Terminal(stderr=True, quiet=quiet), refresh_per_second=4, disable=quiet)
     bars = {target.info.id: progress.add_task(target.info.id, total=len(request.cases)) for target in found.opened}
 
     def on_result(info: TargetInfo, result: CaseResult, evidence: Evidence | None) -> None:

@@ -25,7 +25,7 @@ def run_command(path: Path, new: bool, **values: Any) -> None:
         raise BadInput(f"{path} is the experiment itself. Choose another file to write to.")
     experiment = load_experiment(write_template(path) if new else path)
     chosen = [case for pattern in options.only for case in _matches(experiment, pattern.strip())]
-    check_and_exit(list(dict.fromkeys(chosen)) or experiment.cases, experiment.library, options)
+    check_and_exit(list(dict.fromkeys(chosen)) or experiment.cases, experiment.cases, experiment.library, options)
 
 
 def _matches(experiment: Experiment, pattern: str) -> list[Case]:

@@ -3,7 +3,7 @@
 import click
 
 from gpudiag.checks.catalog import select
-from gpudiag.cli.terminal import print_json, say
+from gpudiag.cli.terminal import print_json, print_plain, say
 from gpudiag.targets.discovery import STANDS_FOR, discover
 
 _BROWSER = f"Stands for {STANDS_FOR['webgl']}. To test it, run: gpudiag check --target webgl"
@@ -33,4 +33,4 @@ def targets_command(as_json: bool) -> None:
 @click.argument("patterns", nargs=-1, metavar="[PATTERN]...")
 def list_command(patterns: tuple[str, ...]) -> None:
     """List the default suite's case ids."""
-    click.echo("\n".join(case.id for case in select(patterns)))
+    print_plain("\n".join(case.id for case in select(patterns)))

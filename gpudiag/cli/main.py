@@ -5,6 +5,7 @@ import io
 import logging
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -45,16 +46,17 @@ class _Commands(click.Group):
         """The whole process, unlike `main`, which tests call."""
         # numpy's linear algebra is never used, and starting a thread for each core delays every process.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        _prepare_streams()
-        start_log()
         try:
+            _prepare_streams()
+            start_log()
             # Windows' shells leave wildcards to the program. They name files only for `compare`; elsewhere, cases.
             return self.main(prog_name="gpudiag", windows_expand_args=sys.argv[1:2] == ["compare"])
         except Exception as error:
             _log.exception("gpudiag failed")
             message = f"gpudiag itself failed: {type(error).__name__}: {error}\nThe details are in {log_path()}"
             _alert(message)
-            click.echo(_printable(message), err=True)
+            with suppress(OSError):
+                click.echo(_printable(message), err=True)
             sys.exit(3)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -79,8 +81,10 @@ class _Commands(click.Group):
         except click.UsageError as problem:
             _alert(problem.message)
             raise
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, EOFError, click.Abort):
             raise _Interrupted("Interrupted.") from None
+        except BrokenPipeError:
+            raise click.exceptions.Exit(_Interrupted.exit_code) from None
 
 
 def _printable(text: str) -> str:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from gpudiag.report.repro import Kind
 
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-_STATUS_STYLES = {"reproduces": "bold", "differs": "yellow", "passes": "green", "skipped": "dim"}
+_STATUS_STYLES = {"reproduces": "bold", "differs": "yellow", "passes": "", "skipped": "dim"}
 
 
 @click.command("show")
@@ -102,7 +102,8 @@ def compare_command(paths: tuple[Path, ...], in_full: bool, as_json: bool) -> No
     """Say what differs between two reports, or group a folder of them by their findings."""
     from gpudiag.cli.comparison import print_comparison, print_fleet
     from gpudiag.report.compare import compare_runs
-    from gpudiag.report.fleet import group_reports, report_files
+    from gpudiag.report.fleet import group_reports
+    from gpudiag.report.folders import report_files
 
     if len(paths) == 2 and all(report_files([path]) == [path] for path in paths):
         comparison = compare_runs(*map(read_bundle, paths))

@@ -38,14 +38,14 @@ def _print_target(target: TargetReport, explained: set[str]) -> None:
     _print_profile(target)
     _print_sweeps(target)
     # What matters most ends up nearest to the prompt.
-    quirks = [finding for finding in target.findings if finding.verdict == "quirk"]
+    quirks = [finding for finding in target.findings if wording.is_minor(finding)]
     if quirks:
         say()
     for finding in quirks:
         _print_quirk(finding, in_full=len(target.findings) == 1, explained=finding.breaks in explained)
         explained.add(finding.breaks)
     for finding in target.findings:
-        if finding.verdict != "quirk":
+        if not wording.is_minor(finding):
             say()
             _print_title(finding)
             _print_sections(finding)

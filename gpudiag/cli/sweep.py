@@ -4,12 +4,12 @@ from functools import partial
 from pathlib import Path
 
 import click
-from rich.console import Console
 from rich.progress import Progress
 
 from gpudiag.cli.interrupt import run_interruptibly
 from gpudiag.cli.options import report_option, target_option, timeout_option
 from gpudiag.cli.outputs import check_outputs, exit_after, print_run, write_outputs
+from gpudiag.cli.terminal import Terminal
 from gpudiag.sweep.functions import select_functions
 from gpudiag.sweep.run import DEFAULT_SAMPLE_BITS, SWEPT_APIS, Listener, SweepRequest, run_sweeps
 from gpudiag.targets.discovery import default_targets, open_targets
@@ -38,7 +38,7 @@ def sweep_command(
     found = open_targets(targets) if targets else default_targets()
     swept = [target for target in found.opened if targets or target.info.api in SWEPT_APIS]
     request = SweepRequest(functions, sample, timeout, found.unavailable)
-    with Progress(console=Console(stderr=True), refresh_per_second=4, speed_estimate_period=600) as progress:
+    with Progress(console=Terminal(stderr=True), refresh_per_second=4, speed_estimate_period=600) as progress:
         bar = progress.add_task("sweep", total=1)
         listener = Listener(lambda name, case, done: progress.update(bar, description=f"{name} {case}", completed=done))
         run, cancelled = run_interruptibly(partial(run_sweeps, swept, request, listener), found)

@@ -5,11 +5,12 @@ from collections import Counter
 
 from gpudiag.checks.check import Topic
 from gpudiag.diagnosis.observed import Observed, symptom
+from gpudiag.diagnosis.references import spoils_operator
 from gpudiag.diagnosis.resemblance import resemblances
 from gpudiag.diagnosis.study import Study
 from gpudiag.diagnosis.workarounds import parse_change
 from gpudiag.results import Finding, Minimal, Resemblance, Workaround
-from gpudiag.wording import counted, listed
+from gpudiag.wording import counted, listed, spoiling_title
 
 _LOG_LINE = re.compile(r"\b\d+[:(](\d+)\b")
 _MOST_LOG_CHARACTERS = 600
@@ -29,6 +30,10 @@ def describe(study: Study, topic: Topic | None = None, minimal: Minimal | None =
     """A quirk keeps its topic's words, which say what ML code relies on."""
     leader = study.leader
     title, breaks = (topic.title, topic.breaks) if topic else _headline(study)
+    spoils = tuple(_check_names(study)) if topic and spoils_operator(leader.case) else ()
+    if spoils:
+        blamed = listed(study.suspect.constructs)
+        title = spoiling_title(f"{blamed} gives {_damage(study)}" if blamed else title, spoils)
     return Finding(
         title=title,
         verdict=study.verdict,
@@ -38,6 +43,7 @@ def describe(study: Study, topic: Topic | None = None, minimal: Minimal | None =
         clause=_clause(study),
         example=leader.result.example,
         quiet=bool(topic and topic.quiet),
+        spoils=spoils,
         conditions=study.needs.conditions,
         irrelevant=study.needs.irrelevant,
         patterns=tuple(_pattern_sentences(study, topic)),
@@ -45,7 +51,7 @@ def describe(study: Study, topic: Topic | None = None, minimal: Minimal | None =
         probe=study.suspect.probe if any(each.case.check.kind == "kernel" for each in study.members) else "",
         minimal=minimal,
         resembles=_resemblances(study),
-        advice=_advice(study, topic),
+        advice=_advice(study, topic, bool(spoils)),
         note="\n".join(filter(None, (_driver_words(leader), study.note))),
     )
 
@@ -155,7 +161,7 @@ def _resemblances(study: Study) -> tuple[Resemblance, ...]:
     return resemblances(measured, {key for each in study.members for key in each.case.check.reports if narrow})
 
 
-def _advice(study: Study, topic: Topic | None) -> str:
+def _advice(study: Study, topic: Topic | None, spoils: bool) -> str:
     if topic and topic.quiet:
         return "Nothing: every GPU has such differences."
     if study.verdict == "error":
@@ -169,7 +175,7 @@ def _advice(study: Study, topic: Topic | None) -> str:
         remedy = f"Nothing helped: no cure is among the {counted(tried, 'change')} that gpudiag tried."
     else:
         remedy = "" if study.note else "gpudiag knows no workaround."
-    if study.verdict == "quirk":
+    if study.verdict == "quirk" and not spoils:
         return f"Nothing, unless a model gives wrong results here; if so, {_SEND}. {remedy}".strip()
     if study.verdict == "mismatch":
         return f"Send the report to whoever wrote the shader. {remedy if study.workarounds else ''}".strip()

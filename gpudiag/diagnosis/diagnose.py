@@ -7,14 +7,15 @@ from dataclasses import dataclass, field, replace
 
 from gpudiag.checks.check import Topic
 from gpudiag.diagnosis.describe import describe
-from gpudiag.diagnosis.findings import findings, worst_first
+from gpudiag.diagnosis.findings import findings
 from gpudiag.diagnosis.grouping import by_cause, merged_by_context
 from gpudiag.diagnosis.lab import Bench, Lab
 from gpudiag.diagnosis.observed import Observed
-from gpudiag.diagnosis.quirks import claim_quirks, study_quirks
+from gpudiag.diagnosis.quirks import claim_quirks, study_quirks, study_spoilers
 from gpudiag.diagnosis.study import THOROUGH, Study
 from gpudiag.results import Evidence, Finding, Minimal
 from gpudiag.targets.target import Target
+from gpudiag.wording import worst_first
 
 Progress = Callable[[int, int], None]  # how many of the cases that went wrong are explained, of all
 
@@ -84,11 +85,14 @@ def _diagnose(bench: Bench, observed: Sequence[Observed], wrong: Sequence[Observ
             _investigate(bench, study, studies)
         advance(study)
     quirks = claim_quirks(bench, studies, [each for each in wrong if each.result.verdict == "quirk"])
+    spoilers, quirks = study_spoilers(bench, quirks)
+    for study in spoilers.values():
+        advance(study)
     topics = study_quirks(bench, quirks, passed, advance)
     diagnosis = Diagnosis()
     for study in merged_by_context(studies):
         diagnosis.add(study)
-    for topic, study in topics.items():
+    for topic, study in (*spoilers.items(), *topics.items()):
         diagnosis.add(study, topic)
     diagnosis.findings.sort(key=worst_first)
     return diagnosis

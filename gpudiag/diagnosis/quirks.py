@@ -9,7 +9,8 @@ from gpudiag.checks.check import Topic
 from gpudiag.diagnosis.constructs import calls, constructs_in, probe_name
 from gpudiag.diagnosis.lab import Bench, Lab, Stopped
 from gpudiag.diagnosis.observed import Observed, changeable, symptom
-from gpudiag.diagnosis.study import BRIEF, Study
+from gpudiag.diagnosis.references import is_rare, spoils_operator
+from gpudiag.diagnosis.study import BRIEF, THOROUGH, Study
 from gpudiag.diagnosis.suspects import Suspect
 
 
@@ -59,6 +60,26 @@ def _probe_calls(quirk: Observed, suspect: Suspect) -> bool:
     """A probe of several passes may be judged only at its end, so a built-in known to be broken counts in any."""
     calling = (each.constructs().issuperset(suspect.constructs) for each in quirk.programs)
     return bool(suspect.probe) and quirk.case.check.kind == "probe" and any(calling)
+
+
+def study_spoilers(bench: Bench, quirks: Sequence[Observed]) -> tuple[dict[Topic, Study], list[Observed]]:
+    """Quirks that spoil an operator, each with the rare quirks of the probes beneath it; and the other quirks."""
+    kernels: dict[Topic, list[Observed]] = {}
+    for each in quirks:
+        if spoils_operator(each.case):
+            kernels.setdefault(each.case.topic, []).append(each)
+    studies, left = {}, [each for each in quirks if not spoils_operator(each.case)]
+    for topic, members in kernels.items():
+        used = {word for each in members for program in each.suspect_programs for word in program.constructs()}
+        called = {probe_name(call): call for call in calls(used)}
+        rare = [each for each in left if is_rare(each.case)]
+        built_ins = [each for each in rare if each.case.check.name in called]
+        beneath = [each for each in rare if each in built_ins or each.case.topic == topic]
+        blamed = tuple(dict.fromkeys(called[each.case.check.name] for each in built_ins))
+        studies[topic] = Study(members, Suspect(blamed, built_ins[0].result.id) if blamed else Suspect(), beneath)
+        studies[topic].investigate(Lab(bench, THOROUGH.runs), THOROUGH)
+        left = [each for each in left if each not in beneath]
+    return studies, left
 
 
 def study_quirks(

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from gpudiag.archive import Archive, decode_text
+from gpudiag.archive import Archive
 from gpudiag.checks.check import Axis, Topic, combinations, pairwise
 from gpudiag.checks.plan import Plan, Step
 from gpudiag.errors import BadInput, Unsupported
@@ -24,6 +24,7 @@ from gpudiag.numerics.bounds import Bounds
 from gpudiag.results import DEFAULT_SEED
 from gpudiag.running.jobs import prepare, stage_of
 from gpudiag.targets.target import Dialect, TargetInfo
+from gpudiag.text import decode_text
 
 _MOST_MANIFEST_BYTES = 1_000_000
 _MOST_GLSL_BYTES = 8_000_000
@@ -53,7 +54,7 @@ def open_files(path: Path) -> Archive:
 def load_experiment(path: Path) -> Experiment:
     with open_files(path) as archive:
         shown = str(archive.path / archive.marked)
-        document = Document(shown, decode_text(archive.read(archive.marked, _MOST_MANIFEST_BYTES), shown))
+        document = Document(shown, decode_text(archive.read(archive.marked, _MOST_MANIFEST_BYTES), "replace"))
         return _Loader(document, archive, Reader(document, archive)).experiment(archive.path.resolve().stem)
 
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from gpudiag.archive import decode_text
 from gpudiag.errors import BadInput
 from gpudiag.glsl.library import SHIPPED, Library, shipped_files
 from gpudiag.glsl.preprocess import MOST_SHADER_BYTES
-from gpudiag.paths import USER
+from gpudiag.paths import user_folder
 from gpudiag.saving import save
+from gpudiag.text import decode_text, encode_like
 
 _VARIANT = re.compile(r"snippets/(?P<snippet>\w+)/(?P<variant>\w+)\.glsl", re.ASCII)
 
@@ -29,6 +29,7 @@ class EditStore:
         self._own_files = own_files or {}
         self._on_disk: dict[str, str] = {}
         self._texts: dict[str, str] = {}
+        self.unsaved: set[str] = set()  # paths whose edit is only in memory
         self.unreadable: dict[str, str] = {}  # path: why the last reload left its file out
 
     @property
@@ -61,15 +62,22 @@ class EditStore:
     def write(self, path: str, text: str) -> None:
         """Raises BadInput."""
         self._texts[path] = text
+        self.unsaved.add(path)
         if len(text.encode()) > MOST_SHADER_BYTES:
             raise BadInput(f"{path} was not saved: a shader may be at most 1 MB.")
         self._keep_unreadable(path)
         try:
             self.file(path).parent.mkdir(parents=True, exist_ok=True)
+            before = self.file(path).read_bytes() if self.file(path).is_file() else b""
         except OSError as problem:
             raise BadInput(f"Cannot write {self.file(path)}: {problem.strerror}.") from None
-        save(self.file(path), text.encode())
+        save(self.file(path), encode_like(text, before))
         self._on_disk[path] = text
+        self.unsaved.remove(path)
+
+    def adopt_unsaved(self, earlier: "EditStore") -> None:
+        self._texts |= {path: earlier.text(path) for path in earlier.unsaved}
+        self.unsaved |= earlier.unsaved
 
     def change(self, path: str, text: str) -> None:
         """As `write`, but a copy of the original is not kept: it would hide a later version's."""
@@ -90,6 +98,7 @@ class EditStore:
             raise BadInput(f"Cannot remove {self.file(path)}: {problem.strerror}.") from None
         self._texts.pop(path, None)
         self._on_disk.pop(path, None)
+        self.unsaved.discard(path)
 
     def _keep_unreadable(self, path: str) -> None:
         """Its text was never shown, so replacing it would lose what the user wrote elsewhere."""
@@ -121,7 +130,7 @@ class EditStore:
             except BadInput as problem:
                 self.unreadable[path] = str(problem)
                 continue
-            if text == self._on_disk.get(path):
+            if text == self._on_disk.get(path) or path in self.unsaved:
                 continue
             before = self.text(path)
             if text is None:
@@ -137,7 +146,7 @@ def _read(file: Path) -> str | None:
     try:
         if file.stat().st_size > MOST_SHADER_BYTES:
             raise BadInput(f"{file} is too large: a shader may be at most 1 MB.")
-        return decode_text(file.read_bytes(), str(file))
+        return decode_text(file.read_bytes())
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as problem:
@@ -145,7 +154,7 @@ def _read(file: Path) -> str | None:
 
 
 def edits_folder() -> Path:
-    return USER.user_data_path / "edits"
+    return user_folder("data") / "edits"
 
 
 def load_edits() -> Library:

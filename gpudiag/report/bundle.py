@@ -17,7 +17,8 @@ from gpudiag.report.privacy import Scrubber
 from gpudiag.report.reading import DIGEST, REPORT, is_report, read_bundle
 from gpudiag.report.references import with_references
 from gpudiag.report.store import EvidenceWriter, Key, StoredEvidence
-from gpudiag.results import Evidence, Finding, Report
+from gpudiag.report.validation import is_readable
+from gpudiag.results import CaseResult, Evidence, Finding, Report
 from gpudiag.saving import save
 from gpudiag.session import Run
 from gpudiag.targets.spirv import InvalidShader, spirv_of
@@ -39,8 +40,10 @@ def bundle_contents(run: Run) -> dict[str, bytes]:
     evidence = {key: scrubber.evidence(each) for key, each in run.evidence.items()}
     store = EvidenceWriter()
     # One case's evidence from different targets is alike, and compresses best side by side.
-    for key in sorted(evidence, key=lambda key: key[::-1]):
-        store.add(key, evidence[key])
+    in_order = sorted(evidence, key=lambda key: key[::-1])
+    too_large = {key for key in in_order if not (is_readable(evidence[key]) and store.add(key, evidence[key]))}
+    for target in report.targets:
+        target.cases = [_without_evidence(case) if (target.id, case.id) in too_large else case for case in target.cases]
     return {
         "summary.md": summary_markdown(report).encode(),
         "report.html": report_html(Run(report, evidence)).encode(),
@@ -50,6 +53,10 @@ def bundle_contents(run: Run) -> dict[str, bytes]:
         **dict(_finding_files(report, evidence, fresh=not isinstance(run.evidence, StoredEvidence))),
         **store.members(),
     }
+
+
+def _without_evidence(case: CaseResult) -> CaseResult:
+    return msgspec.structs.replace(case, note=f"{case.note} Its evidence was too large for the report.".strip())
 
 
 def zipped(contents: Mapping[str, bytes]) -> bytes:

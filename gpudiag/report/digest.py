@@ -26,6 +26,7 @@ class TargetDigest(Struct, frozen=True):
     tested: int | None = None  # cases that ran
     unreached: int = 0
     chosen: int = 0  # cases that were asked for
+    left_out: int = 0
 
 
 class Digest(Struct, frozen=True):

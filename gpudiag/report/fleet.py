@@ -1,7 +1,7 @@
 """Many reports, as a support team has them: which machines have the same findings, and on which GPU and driver."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +9,8 @@ from msgspec import Struct
 
 from gpudiag.errors import BadInput
 from gpudiag.report.digest import TargetDigest
-from gpudiag.report.reading import REPORT, read_digest
+from gpudiag.report.folders import report_files
+from gpudiag.report.reading import read_digest
 from gpudiag.results import WORST_FIRST, Verdict, worst
 
 _Named = tuple[Verdict, str]  # a finding's verdict and title
@@ -55,26 +56,6 @@ class Fleet(Struct, frozen=True):
     unreadable: dict[str, str]  # file: why
 
 
-def report_files(paths: Iterable[Path]) -> list[Path]:
-    """A folder stands for the reports in it and in its folders, unless it is an unzipped report itself."""
-    return list(dict.fromkeys(file for path in paths for file in _reports_in(path)))
-
-
-def _reports_in(path: Path) -> Iterator[Path]:
-    if not path.is_dir() or ((path / REPORT).exists() and (path / "summary.md").exists()):
-        yield path
-        return
-    try:
-        entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith("."))
-    except OSError as problem:
-        raise BadInput(f"Cannot read {path}: {problem.strerror}.") from None
-    for entry in entries:
-        if (entry.is_dir() and not entry.is_symlink()) or (
-            entry.suffix.lower() in (".zip", ".json") and entry.is_file()
-        ):
-            yield from _reports_in(entry)
-
-
 def group_reports(paths: Iterable[Path]) -> Fleet:
     """A report that cannot be read is listed, and does not stop the rest."""
     files, unreadable = report_files(paths), {}
@@ -102,13 +83,13 @@ def group_reports(paths: Iterable[Path]) -> Fleet:
 
 
 def _by_kind(read: list[tuple[Path, str, TargetDigest]]) -> dict[_Kind, list[Member]]:
-    """A run with --only is incomplete beside a fuller one of the same version and API."""
+    """Where a report does not say that --only narrowed it, a fuller one of the same version and API shows it."""
     fullest: Counter[tuple[str, str]] = Counter()
     for _, version, target in read:
         fullest[version, target.info.api] = max(fullest[version, target.info.api], target.chosen)
     alike: dict[_Kind, list[Member]] = {}
     for file, version, target in read:
-        incomplete = target.unreached > 0 or 0 < target.chosen < fullest[version, target.info.api]
+        incomplete = target.unreached + target.left_out > 0 or 0 < target.chosen < fullest[version, target.info.api]
         member = Member(str(file), target.id, target.renderer, target.info.driver)
         alike.setdefault(_Kind(_named(target), target.tested != 0, incomplete), []).append(member)
     return alike

@@ -23,7 +23,7 @@ from gpudiag.checks.plan import Plan
 from gpudiag.diagnosis.findings import findings
 from gpudiag.errors import BadInput
 from gpudiag.glsl.library import SHIPPED
-from gpudiag.paths import USER
+from gpudiag.paths import user_folder
 from gpudiag.results import CaseResult, Evidence, Report, TargetReport
 from gpudiag.session import Request, Run
 from gpudiag.system import describe_system
@@ -43,10 +43,11 @@ class _Result(Struct, array_like=True):
     topic: Topic | None  # an experiment is not in the catalog, and may be gone
     info: TargetInfo | None  # with a target's first result, as is the next
     planned: list[str]
+    left_out: int = 0
 
 
 def _folder() -> Path:
-    return USER.user_state_path / "journals"
+    return user_folder("state") / "journals"
 
 
 class Journal:
@@ -81,7 +82,8 @@ class Journal:
         with self._lock:
             first = info.id not in self._seen
             planned = [case.id for case in self._request.cases_for(info)] if first else []
-            self._waiting.append(_Result(info.id, result, evidence, topic, info if first else None, planned))
+            entry = _Result(info.id, result, evidence, topic, info if first else None, planned, self._request.left_out)
+            self._waiting.append(entry)
             self._seen.add(info.id)
             if topic or time.monotonic() - self._written_at > _BATCH_SECONDS:
                 self._flush()
@@ -172,6 +174,7 @@ def _target_report(info: TargetInfo, start: Report, entries: list[_Result]) -> T
         findings=findings([result for result in results.values() if result.id in wrong], wrong),
         profile={name: fact for result in results.values() for name, fact in result.facts.items()},
         info=info,
+        left_out=entries[0].left_out,
     )
 
 

@@ -5,9 +5,9 @@ from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from gpudiag import wording
+from gpudiag.diagnosis.references import check_name
 from gpudiag.report.environment import environment
 from gpudiag.report.privacy import private_report
-from gpudiag.report.references import check_name
 from gpudiag.results import CaseResult, Finding, Report
 
 _OUTCOMES = {"crash": "failure", "fault": "failure", "mismatch": "failure", "error": "error", "skipped": "skipped"}

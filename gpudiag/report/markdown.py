@@ -23,10 +23,10 @@ def summary_markdown(report: Report) -> str:
     lines += [_row(name, "not tested", "", reason) for name, reason in report.untested.items()]
     findings = [(shared[0][1], _places(shared)) for shared in wording.shared_findings(report)]
     for finding, targets in findings:
-        if finding.verdict != "quirk":
+        if not wording.is_minor(finding):
             lines += ["", f"### {finding.verdict}: {_text(finding.title)}", ""]
             lines += [f"On {_text(targets)}. First case: {_code(finding.cases[0])}", *_sections(finding, _MOST_LINES)]
-    if quirks := [_quirk_line(finding, targets) for finding, targets in findings if finding.verdict == "quirk"]:
+    if quirks := [_quirk_line(finding, targets) for finding, targets in findings if wording.is_minor(finding)]:
         lines += ["", "### Quirks", "", f"Each is {wording.MEANINGS['quirk']}.", "", *quirks]
     for target in report.targets:
         if any(case.sweep for case in target.cases):

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpudiag import wording
+from gpudiag.diagnosis.references import check_name
 from gpudiag.report import environment
 from gpudiag.report.heatmap import COLOURS, LaneMap, lane_maps
-from gpudiag.report.references import check_name, is_unusual
+from gpudiag.report.references import is_unusual
 from gpudiag.report.templates import render
 from gpudiag.results import CaseResult, Evidence, Finding, Report, TargetReport, Verdict, worst
 from gpudiag.running.judge import Judged

@@ -1,7 +1,7 @@
 """Takes the user and the machine out of a report.
 
-Home paths and UUIDs go wherever they stand. The user's and host's names go only from text that came from outside, since
-a user named `max` must not rewrite case ids and shaders.
+Home paths and UUIDs go wherever they stand. The folders of any other path, and the user's and host's names, go only
+from text that came from outside, since a user named `max` must not rewrite case ids and shaders.
 """
 
 import getpass
@@ -18,7 +18,13 @@ from msgspec.structs import replace
 from gpudiag.results import Evidence, Report
 
 _OUTSIDE_TEXT = {"reason", "note", "outcome", "untested", "system", "details", "renderer", "driver"}
-_ANY_HOME = r"(?:/home|/Users|\b[A-Za-z]:[\\/]+Users)[\\/]+[^\\/\s:;\"']+"
+# A folder's name may hold spaces, but does not end in one.
+_FOLDER = r"[^\\/\n:;\"]{0,200}[^\\/\s:;\"]"
+_ANY_HOME = rf"(?:/home|/Users|\b[A-Za-z]:[\\/]+Users)[\\/]+(?:{_FOLDER}(?=[\\/])|[^\\/\s:;\"']+(?: [A-Z][\w-]*)*)"
+_FOLDERS = re.compile(
+    rf"(?<![\w/\\*.<-])(?!/dev/|//|/[\s*])(?:~|(?:[A-Za-z]:)?[\\/]{{1,2}}{_FOLDER})(?:[\\/]{{1,2}}{_FOLDER}){{0,40}}"
+    r"[\\/]{1,2}(?=[\w.])"
+)
 _UUID = re.compile(r"-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-", re.I)
 _WHOLE_UUID = re.compile(rf"[0-9a-f]{{8}}{_UUID.pattern}[0-9a-f]{{12}}", re.I)
 _IDENTIFIER = re.compile(r"uuid|luid|serial", re.I)
@@ -37,7 +43,7 @@ class Scrubber:
         with suppress(RuntimeError):
             homes = [form for form in (str(Path.home()), Path.home().as_posix()) if len(form) > 3]
         own = [re.escape(home).replace(r"\\", r"\\+") + r"(?!\w)" for home in homes]
-        self._home = re.compile("|".join([*(f"(?i:{home})" for home in own), _ANY_HOME]))
+        self._home = re.compile("|".join([_ANY_HOME, *(f"(?i:{home})" for home in own)]))
         names = sorted((name for name in marks if len(name) > 1 and name.lower() not in _NOBODY), key=len, reverse=True)
         self._marks = {name.lower(): marks[name] for name in names}
         # A short name must match in letter case too, or the users max and iris would lose half their GPU's name.
@@ -50,7 +56,8 @@ class Scrubber:
         return _WHOLE_UUID.sub("<uuid>", text) if _UUID.search(text) else text
 
     def outside(self, text: str) -> str:
-        return self._name.sub(lambda name: self._marks.get(name[0].lower(), "<user>"), self.anywhere(text))
+        text = _FOLDERS.sub("", self.anywhere(text))
+        return self._name.sub(lambda name: self._marks.get(name[0].lower(), "<user>"), text)
 
     def shader(self, source: str) -> str:
         return _COMMENT.sub(lambda comment: self.outside(comment[0]), source)

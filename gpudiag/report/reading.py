@@ -8,13 +8,14 @@ from typing import TypeVar
 import msgspec
 
 from gpudiag import __version__
-from gpudiag.archive import Archive, decode_text, size_text
+from gpudiag.archive import Archive, size_text
 from gpudiag.errors import BadInput
 from gpudiag.report.digest import Digest, digest_of
 from gpudiag.report.store import INDEX, StoredEvidence
 from gpudiag.report.validation import Inconsistent, validate_report
 from gpudiag.results import FORMAT, Report
 from gpudiag.session import Run
+from gpudiag.text import decode_text
 
 REPORT = "report.json"
 DIGEST = "digest.json"
@@ -79,7 +80,7 @@ def _is_json(path: Path) -> bool:
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:
-                first_letter = file.read(256).decode("utf-8-sig", "replace").lstrip()[:1]
+                first_letter = decode_text(file.read(256)).lstrip()[:1]
             return path.suffix.lower() == ".json" or first_letter == "{"
     return False
 
@@ -88,7 +89,7 @@ def _json_text(path: Path) -> str:
     try:
         if path.stat().st_size > MOST_REPORT_BYTES:
             raise BadInput(f"Cannot read {path}: the limit for a report's JSON is {size_text(MOST_REPORT_BYTES)}.")
-        return decode_text(path.read_bytes(), str(path))
+        return decode_text(path.read_bytes(), "replace")
     except OSError as problem:
         raise BadInput(f"Cannot read {path}: {problem.strerror}.") from None
 

@@ -1,51 +1,16 @@
-"""Profiles measured on known drivers. A quirk that none of them has is the likely cause of a user's trouble."""
+"""Says of each finding which references, and which other targets, have it too."""
 
 import dataclasses
 from collections.abc import Sequence
-from functools import cache
 
-import msgspec
-from msgspec import Struct
 from msgspec.structs import replace
 
-from gpudiag.paths import RESOURCES
-from gpudiag.results import Finding, TargetReport, Verdict
+from gpudiag.diagnosis.references import Reference, check_name, shipped_references
+from gpudiag.results import Finding, TargetReport
 from gpudiag.session import Run
 from gpudiag.wording import counted, listed
 
-REFERENCES = RESOURCES / "references"
 _ON_NONE = "Seen on none of the references"
-
-
-class Reference(Struct, frozen=True):
-    name: str
-    version: str  # of gpudiag
-    api: str
-    renderer: str
-    driver: str
-    profile: dict[str, str]
-    findings: list[tuple[Verdict, str]]  # with the title
-    wrong: dict[str, Verdict]  # by case id
-    checks: list[str]  # those that ran
-
-
-def reference_of(target: TargetReport, name: str, version: str) -> Reference:
-    findings = sorted({(finding.verdict, finding.title) for finding in target.findings})
-    checks = sorted({check_name(case.id) for case in target.cases if case.values or case.verdict == "crash"})
-    info = target.info
-    wrong: dict[str, Verdict] = {
-        case.id: case.verdict for case in target.cases if case.verdict not in ("pass", "skipped")
-    }
-    return Reference(name, version, info.api, info.renderer, info.driver, target.profile, findings, wrong, checks)
-
-
-def check_name(case_id: str) -> str:
-    return case_id.partition(":")[0]
-
-
-@cache
-def shipped_references() -> tuple[Reference, ...]:
-    return tuple(msgspec.json.decode(path.read_bytes(), type=Reference) for path in sorted(REFERENCES.glob("*.json")))
 
 
 def _shows(reference: Reference, finding: Finding) -> bool:

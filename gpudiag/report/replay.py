@@ -23,6 +23,7 @@ from gpudiag.targets.target import Target, TargetInfo
 from gpudiag.wording import counted
 
 Status = Literal["reproduces", "differs", "passes", "skipped"]
+_NOT_HERE = "It does not reproduce here, which does not clear the report's machine:"
 
 
 class Replayed(Struct, frozen=True):
@@ -98,12 +99,12 @@ def _judged(wanted: Reproduction, stored: CaseResult, outcome: Outcome) -> tuple
         return "reproduces" if same else "differs", f"{refusal}{message}"
     then = wanted.wrong
     if not then:
-        return "passes", "It compiles and runs to the end."
+        return "passes", f"{_NOT_HERE} it compiles and runs to the end."
     now = Judged(replace(then.frame, data=outcome.passes[-1].reads[then.frame.tensor]), then.bounds)
     with np.errstate(all="ignore"):
         worst_now = now.grades >= max(then.grade, 1)
     if not worst_now.any():
-        return "passes", "Only a quirk remains." if now.grade else "Every value is right."
+        return "passes", f"{_NOT_HERE} {'only a quirk remains' if now.grade else 'every value is right'}."
     detail = f"{np.count_nonzero(worst_now):,} of {counted(worst_now.size, 'value')} wrong"
     if now.grade == FAULT > then.grade:
         return "differs", f"{detail}, some by more than the specification allows."

@@ -5,7 +5,8 @@ with {"blob": address} in place of bytes and {"json": address} in place of value
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache, partial
+from itertools import islice
 from typing import Annotated, Any
 
 import msgspec
@@ -21,7 +22,9 @@ _Address = tuple[_Count, _Count, _Count]
 
 INDEX = "evidence/index.json"
 _PACK_BYTES = 2_000_000
-_MOST_JSON_BYTES = 8_000_000
+_MOST_INDEX_BYTES = 8_000_000
+_MOST_PACKED_BYTES = MOST_UNPACKED_BYTES * 3 // 4  # the rest is for the other members
+_BUDGETS = {"blob": MOST_EVIDENCE_BYTES, "json": 64_000_000}  # for one record, with each address counted once
 _SHARED = ("source", "vertex_source", "origins")
 
 
@@ -35,12 +38,18 @@ class EvidenceWriter:
         self._addresses: dict[bytes, _Address] = {}
         self._index: dict[str, dict[str, _Address]] = {}
 
-    def add(self, key: Key, evidence: Evidence) -> None:
-        """Evidence that would take the bundle past what a reader accepts is left out."""
-        if sum(map(len, self._packs)) > MOST_UNPACKED_BYTES // 2:
-            return
+    def add(self, key: Key, evidence: Evidence) -> bool:
+        """Whether it was stored. What would be too large for a reader is left out."""
+        sizes, known = list(map(len, self._packs)), len(self._addresses)
         record = self._flattened(msgspec.to_builtins(evidence, builtin_types=(bytes,)))
-        self._index.setdefault(key[0], {})[key[1]] = self._place(msgspec.json.encode(record))
+        address = self._place(msgspec.json.encode(record))
+        if sum(map(len, self._packs)) <= _MOST_PACKED_BYTES and _within_budgets(record, address):
+            self._index.setdefault(key[0], {})[key[1]] = address
+            return True
+        del self._packs[len(sizes) :]
+        del self._packs[-1][sizes[-1] :]
+        self._addresses = dict(islice(self._addresses.items(), known))
+        return False
 
     def members(self) -> dict[str, bytes]:
         packs = {_pack_name(number): bytes(pack) for number, pack in enumerate(self._packs) if pack}
@@ -69,6 +78,20 @@ class EvidenceWriter:
         return value
 
 
+def _within_budgets(record: Any, address: _Address) -> bool:
+    used = {("json", address), *_addresses_in(record)}
+    return all(sum(size for kind, (_, _, size) in used if kind == name) <= most for name, most in _BUDGETS.items())
+
+
+def _addresses_in(value: Any) -> Iterator[tuple[str, _Address]]:
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from [(name, item)] if name in _BUDGETS and isinstance(item, tuple) else _addresses_in(item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _addresses_in(item)
+
+
 class StoredEvidence(Mapping[Key, Evidence]):
     """Looking a case up reads and validates it, and raises BadInput if it is damaged. It owns the archive."""
 
@@ -78,7 +101,7 @@ class StoredEvidence(Mapping[Key, Evidence]):
             lambda number: archive.read(_pack_name(number), MOST_EVIDENCE_BYTES)
         )
         try:
-            text = archive.text(INDEX, _MOST_JSON_BYTES)
+            text = archive.text(INDEX, _MOST_INDEX_BYTES)
             index = msgspec.json.decode(text, type=dict[str, dict[str, _Address]])
         except msgspec.DecodeError as problem:
             raise BadInput(f"{archive.path} is damaged: in {INDEX}, {problem}.") from None
@@ -110,7 +133,9 @@ class _Reading:
 
     def __init__(self, pack: Callable[[int], bytes]) -> None:
         self._pack = pack
-        self._left = {"blob": MOST_EVIDENCE_BYTES, "json": _MOST_JSON_BYTES}
+        self._left = dict(_BUDGETS)
+        self._blob = cache(partial(self._read, "blob"))
+        self._json = cache(lambda address: msgspec.json.decode(self._read("json", address)))
         self._last_pack, self._inflated = -1, 0
 
     def record(self, address: _Address) -> Any:
@@ -120,7 +145,7 @@ class _Reading:
         number, offset, size = address
         self._left[kind] -= size
         if self._left[kind] < 0:
-            raise Inconsistent(f"it is past the limit of {size_text(MOST_EVIDENCE_BYTES)} a case")
+            raise Inconsistent(f"it is past the limit of {size_text(_BUDGETS[kind])} a case")
         pack = self._pack(number) if size else b""
         if size and number != self._last_pack:
             self._last_pack, self._inflated = number, self._inflated + len(pack)
@@ -131,9 +156,9 @@ class _Reading:
     def _restored(self, value: Any) -> Any:
         match value:
             case {"blob": list(address)}:
-                return self._read("blob", msgspec.convert(address, _Address))
+                return self._blob(msgspec.convert(address, _Address))
             case {"json": list(address)}:
-                return msgspec.json.decode(self._read("json", msgspec.convert(address, _Address)))
+                return self._json(msgspec.convert(address, _Address))
             case dict():
                 return {name: self._restored(item) for name, item in value.items()}
             case list():

@@ -6,12 +6,14 @@ import re
 from msgspec.structs import astuple
 
 from gpudiag.archive import size_text
-from gpudiag.glsl.preprocess import MOST_SHADER_BYTES
 from gpudiag.layouts import Layout
 from gpudiag.results import Evidence, Frame, Report
 from gpudiag.targets.job import TEXELS, Buffer, Job, Pass, Texture
 
-MOST_EVIDENCE_BYTES = 256_000_000
+# An experiment at its limits: 2^24 values in, and as many written, with 25 bytes of bounds for each.
+MOST_EVIDENCE_BYTES = 600_000_000
+_MOST_JOB_BYTES = 256_000_000
+_MOST_SOURCE_CHARACTERS = 10_000_000  # an experiment's 8 MB of GLSL in one shader, and what constants may add
 _MOST_LANES = 2**24
 _MOST_GROUPS = 2**31 - 1
 
@@ -33,13 +35,21 @@ def validate_report(report: Report) -> None:
         _require(len({case.id for case in target.cases}) == len(target.cases), "two cases have the same id")
 
 
+def is_readable(evidence: Evidence) -> bool:
+    try:
+        validate_evidence(evidence)
+    except Inconsistent:
+        return False
+    return True
+
+
 def validate_evidence(evidence: Evidence) -> None:
     job = evidence.job
     _require(job.passes and len(evidence.origins) == len(job.passes), "a job's passes and line maps do not match")
     for resource in job.resources.values():
         _validate_resource(resource)
     total = sum(resource.size for resource in job.resources.values())
-    _require(total <= MOST_EVIDENCE_BYTES, f"a job needs more than {size_text(MOST_EVIDENCE_BYTES)}")
+    _require(total <= _MOST_JOB_BYTES, f"a job needs more than {size_text(_MOST_JOB_BYTES)}")
     for step in job.passes:
         _validate_pass(step, job)
     for index, frame in enumerate(evidence.frames):
@@ -58,8 +68,7 @@ def _validate_resource(resource: Buffer | Texture) -> None:
 
 
 def _validate_pass(step: Pass, job: Job) -> None:
-    # Snippets may add to a shader that is itself at the limit.
-    _require(max(len(step.source), len(step.vertex_source)) <= 2 * MOST_SHADER_BYTES, "a shader is larger than 1 MB")
+    _require(max(len(step.source), len(step.vertex_source)) <= _MOST_SOURCE_CHARACTERS, "a shader is larger than 10 MB")
     named = {*step.reads, *(binding.resource for binding in step.bindings)}
     _require(named <= job.resources.keys(), "a pass names a resource that its job lacks")
     _require(step.stage == "compute" or isinstance(job.resources.get(step.target), Texture), "a pass has no target")

@@ -13,7 +13,7 @@ from functools import cache
 from pathlib import Path
 
 from gpudiag.errors import Unavailable
-from gpudiag.paths import RESOURCES, USER
+from gpudiag.paths import MACOS_PREFIXES, RESOURCES, user_folder
 from gpudiag.targets.job import Pass
 
 SHIPPED_CACHE = RESOURCES / "spirv"
@@ -44,7 +44,8 @@ class InvalidShader(Exception):
 @cache
 def find_glslang() -> str | None:
     """A copy beside the interpreter comes first: that is where an installer puts its own."""
-    path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+    installed = [f"{prefix}/bin" for prefix in MACOS_PREFIXES] if sys.platform == "darwin" else []
+    path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path(), *installed])
     found = shutil.which("glslang", path=path) or shutil.which("glslangValidator", path=path)
     return found and str(Path(found).absolute())
 
@@ -56,7 +57,7 @@ def spirv_of(step: Pass) -> bytes:
 
 def compiled(source: str, folders: Sequence[Path] = ()) -> bytes:
     """From the first of the cache folders that has it. A new one is kept in the last."""
-    folders = folders or (SHIPPED_CACHE, USER.user_cache_path / "spirv")
+    folders = folders or (SHIPPED_CACHE, user_folder("cache") / "spirv")
     name = hashlib.sha256("\0".join([*_ARGUMENTS, source]).encode()).hexdigest()[:32]
     for folder in folders:
         with suppress(OSError):

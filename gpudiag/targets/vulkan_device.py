@@ -1,16 +1,20 @@
 """Opens one Vulkan device with every feature that a check may need, and describes it."""
 
+import os
 import sys
 from dataclasses import dataclass
 from typing import Any
 
 from gpudiag.errors import Unavailable
+from gpudiag.paths import macos_library_path
 from gpudiag.targets.target import TargetInfo, is_software, target_id
 from gpudiag.targets.vulkan_dialect import FLOAT_CONTROL_FEATURES, SUBGROUP_FEATURES, vulkan_dialect
 
 _INSTALL = {"win32": "Install your GPU maker's driver.", "darwin": "Install vulkan-loader and molten-vk (Homebrew)."}
 _INSTALL_DRIVER = _INSTALL.get(sys.platform, "Install libvulkan1, and mesa-vulkan-drivers or your GPU maker's driver.")
 
+if sys.platform == "darwin":
+    os.environ["DYLD_FALLBACK_LIBRARY_PATH"] = macos_library_path(os.environ.get("DYLD_FALLBACK_LIBRARY_PATH", ""))
 try:
     import vulkan as vk
 except OSError:

@@ -16,6 +16,7 @@ from importlib import import_module
 import msgspec
 
 from gpudiag.errors import Unavailable
+from gpudiag.targets.endings import OWN_FAILURE
 from gpudiag.targets.job import Job, Outcome
 from gpudiag.targets.target import Backend
 from gpudiag.targets.wire import OPEN_SECONDS, keep_freed_memory, receive, send
@@ -66,6 +67,10 @@ def serve(api: str, device: int) -> None:
 
 
 if __name__ == "__main__":
-    with suppress(EOFError, BrokenPipeError):
-        serve(sys.argv[1], int(sys.argv[2]))
+    try:
+        with suppress(EOFError, BrokenPipeError):
+            serve(sys.argv[1], int(sys.argv[2]))
+    except Exception:
+        traceback.print_exc()
+        os._exit(OWN_FAILURE)
     os._exit(0)  # some drivers crash or stall while they shut down

@@ -153,11 +153,12 @@ def _read(path: Path) -> Run | Experiment | None:
 
 
 def is_folder_of_reports(path: Path) -> bool:
-    if not path.is_dir():
+    from gpudiag.report.folders import report_files
+
+    if not path.is_dir() or any(each.suffix.lower() == ".toml" for each in path.iterdir()):
         return False
-    names = [each.name.lower() for each in path.iterdir()]
-    single = any(name == "report.json" or name.endswith(".toml") for name in names)
-    return not single and any(name.endswith((".zip", ".json")) for name in names)
+    found = report_files([path])
+    return len(found) > 1 or any(each.is_file() and each.name.lower() != "report.json" for each in found)
 
 
 def show_folder(folder: Path) -> None:

@@ -138,6 +138,9 @@ class MainWindow(QMainWindow):
         event.acceptProposedAction()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if not all(widget.may_quit() for widget in self._built.values() if hasattr(widget, "may_quit")):
+            event.ignore()
+            return
         if self.pool.view and not self._has_painted:
             opengl.survived()
         remembered.save_layout(self)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtGui import QGuiApplication, QOpenGLContext, QSurfaceFormat
 
-from gpudiag.paths import USER
+from gpudiag.paths import user_folder
 
 DIED = "The last start ended while OpenGL was starting, so this window does without it."
 _UNUSABLE = "This system gave the window no OpenGL 3.3 context. Every other target can still be checked."
@@ -42,4 +42,4 @@ def survived() -> None:
 
 
 def _marker() -> Path:
-    return USER.user_state_path / "starting-opengl"
+    return user_folder("state") / "starting-opengl"

@@ -1,7 +1,7 @@
 """The window's screens. A new one needs a line in SCREENS and an icon in resources/icons/.
 
 A screen is imported in the background after the first paint, and built when it is first shown. It may have
-`menu_actions()`, which gives its actions by menu name, and `shutdown()`.
+`menu_actions()`, which gives its actions by menu name, `may_quit()` and `shutdown()`.
 """
 
 from collections.abc import Callable

@@ -17,6 +17,7 @@ from gpudiag.ui.editor.snapshot import Snapshot
 from gpudiag.ui.editor.widgets.bench import Bench
 from gpudiag.ui.editor.widgets.case_bar import CaseBar
 from gpudiag.ui.editor.widgets.editor import Editor
+from gpudiag.ui.editor.widgets.unsaved import settle_unsaved
 from gpudiag.ui.editor.widgets.watch_bar import WatchBar
 from gpudiag.ui.files import ask_for_file
 from gpudiag.ui.gl_view import GlView
@@ -110,6 +111,10 @@ class Workbench(QWidget):
             )
         else:
             bench.tell("To be saved as an experiment, a case has to run first. Open a case and a target.")
+
+    def may_quit(self) -> bool:
+        self.editor.documents.save()
+        return settle_unsaved(self, self.bench.stores())
 
     def shutdown(self) -> None:
         self.bench.automatic = False

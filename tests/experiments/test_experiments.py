@@ -7,14 +7,17 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from gpudiag.archive import Archive
 from gpudiag.checks.catalog import find_case
 from gpudiag.cli.main import main
 from gpudiag.errors import BadInput
 from gpudiag.experiments.load import load_experiment
 from gpudiag.experiments.write import write_experiment, write_template
+from gpudiag.report.store import EvidenceWriter, StoredEvidence
 from gpudiag.running.trial import Trial, run_trial
 from gpudiag.session import Request, run_checks
 from tests.faults import FaultyTarget, macro
+from tests.report.runs import stored_zip
 
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
 VALUES = "values = [[1, 2, 3, 4], [-1.5, 0, 0.25, 100]]"
@@ -46,10 +49,25 @@ def test_the_template_runs_as_a_folder_a_manifest_and_a_zip(template, gl):
         assert verdicts(path, gl) == ["pass"]
 
 
-def test_a_file_in_utf_16_is_named(template):
-    (template / "shader.frag").write_text("void main() {}", encoding="utf-16")
-    with pytest.raises(BadInput, match=r"shader\.frag.*Save it as UTF-8"):
-        load_experiment(template)
+@pytest.mark.parametrize(("encoding", "word"), [("utf-16", "显卡"), ("latin-1", "café"), ("gbk", "显卡 錦")])
+def test_a_comment_in_another_encoding_changes_nothing(template, gl, encoding, word):
+    for name, mark in (("shader.frag", "//"), ("experiment.toml", "#")):
+        (template / name).write_text(f"{mark} {word}\n{(template / name).read_text()}", encoding=encoding)
+    assert verdicts(template, gl) == ["pass"]
+
+
+def test_a_report_of_an_experiment_at_the_limits_can_be_read(template, gl, tmp_path):
+    edit(template / "experiment.toml", VALUES, "values = 1")
+    edit(template / "experiment.toml", "values = [[2, 4, 6, 8], [-3, 0, 0.5, 200]]", "values = 3")
+    for _ in range(2):
+        edit(template / "experiment.toml", "shape = [2, 4]", "shape = [2025, 4096]")
+    experiment = load_experiment(template)
+    attempt = run_trial(gl, Trial(experiment.cases[0], library=experiment.library))
+    store = EvidenceWriter()
+    assert store.add(("gl", "large"), attempt.evidence())
+    (tmp_path / "large.zip").write_bytes(stored_zip({"report.json": b"", **store.members()}))
+    with Archive(tmp_path / "large.zip", "report.json") as archive:
+        assert StoredEvidence(archive)["gl", "large"].frames[-1].layout.shape == (2025, 4096)
 
 
 def test_files_as_windows_saves_them(template, gl):

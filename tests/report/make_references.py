@@ -11,8 +11,8 @@ from pathlib import Path
 import click
 import msgspec
 
+from gpudiag.diagnosis.references import REFERENCES, reference_of
 from gpudiag.report.reading import read_report
-from gpudiag.report.references import REFERENCES, reference_of
 from gpudiag.results import Report, TargetReport
 from gpudiag.wording import tally
 

@@ -14,11 +14,12 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from gpudiag.diagnosis.references import reference_of, shipped_references
 from gpudiag.errors import BadInput
 from gpudiag.report.bundle import bundle_contents, is_report, read_bundle, write_bundle
 from gpudiag.report.junit import junit_xml
 from gpudiag.report.privacy import scrub
-from gpudiag.report.references import reference_of, seen_on_text, shipped_references
+from gpudiag.report.references import seen_on_text
 from gpudiag.report.replay import replay
 from gpudiag.report.repro import reproducer
 from gpudiag.results import FORMAT, CaseResult, Finding
@@ -123,7 +124,7 @@ def test_a_user_named_like_glsl_changes_no_shader_or_id(bad_run, monkeypatch, tm
 
 def test_a_user_named_like_a_gpu_leaves_its_name_whole(monkeypatch):
     monkeypatch.setattr(getpass, "getuser", lambda: "max")
-    assert scrub("Apple M1 Max, /opt/max/lib, maximum") == "Apple M1 Max, /opt/<user>/lib, maximum"
+    assert scrub("Apple M1 Max, run by max, maximum") == "Apple M1 Max, run by <user>, maximum"
 
 
 def test_only_variables_that_alter_the_driver_are_recorded(monkeypatch):
@@ -196,13 +197,6 @@ def test_redirected_json_opens(bad_zip, tmp_path, encoding):
     assert read_bundle(path).report == read_bundle(bad_zip).report
 
 
-def test_json_in_utf_16_is_named(bad_zip, tmp_path):
-    path = tmp_path / "output.json"
-    path.write_text(members(bad_zip)["report.json"].decode(), "utf-16")
-    with pytest.raises(BadInput, match="Save it as UTF-8"):
-        read_bundle(path)
-
-
 def test_a_failed_write_leaves_the_old_file(bad_run, tmp_path, monkeypatch):
     def full(_):
         raise OSError(28, "No space left on device")
@@ -240,3 +234,34 @@ def test_the_shipped_references_know_llvmpipes_quirk(good_run):
     assert len(shipped_references()) >= 4
     (finding,) = good_run.report.targets[0].findings
     assert "llvmpipe" in seen_on_text(finding).partition("Also seen on")[2]
+
+
+def test_only_known_settings_and_no_folder_are_recorded(monkeypatch):
+    given = {
+        "AMD_API_CREDENTIAL": "hunter2",
+        "INTEL_EMAIL": "someone@example.org",
+        "INTEL_DEBUG": "no16",
+        "LD_LIBRARY_PATH": "/mnt/c/Users/First Last/lib",
+        "LD_PRELOAD": "/opt/First Last/libshim.so.1:/srv/First Last",
+        "VK_DRIVER_FILES": r"C:\First Last\a.json;D:\b.json",
+    }
+    monkeypatch.setattr(os, "environ", given)
+    assert {name: text for name, text in describe_system().items() if name.startswith("$")} == {
+        "$INTEL_DEBUG": "no16",
+        "$LD_LIBRARY_PATH": "(set)",
+        "$LD_PRELOAD": "libshim.so.1, (a path)",
+        "$VK_DRIVER_FILES": "a.json, b.json",
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("cannot open /mnt/c/Users/First Last/lib/a.so: no file", "cannot open a.so: no file"),
+        (r"in D:\Work of Last\cache\a.bin and /srv/x y/b.bin", "in a.bin and b.bin"),
+        ("no room in /Users/First Last", "no room in ~"),
+        ("NVIDIA H100/PCIe/SSE2: 0 / 0, a/b, https://example.org/a/b, /dev/dri", None),
+    ],
+)
+def test_a_drivers_words_keep_no_folder(text, kept):
+    assert scrub(text) == (kept or text)

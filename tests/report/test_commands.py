@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from gpudiag.checks.catalog import select
+from gpudiag.checks.catalog import default_suite, select
 from gpudiag.cli import check
 from gpudiag.cli.interrupt import run_interruptibly
 from gpudiag.experiments.write import write_template
@@ -160,3 +160,31 @@ def test_a_second_ctrl_c_does_not_cost_the_results(good_run):
         return good_run
 
     assert run_interruptibly(work, Found([], {})) == (good_run, True)
+
+
+def test_a_narrowed_run_says_so_when_it_is_reopened(gpudiag, tmp_path):
+    gpudiag("check", "--target=gl", "--only=lanes.swizzle", "--report", tmp_path / "a.zip")
+    assert read_bundle(tmp_path / "a.zip").report.targets[0].left_out == len(default_suite()) - 2
+    assert "gl: Partial: --only chose 2 cases" in gpudiag("show", tmp_path / "a.zip").stdout
+
+
+def test_json_as_powershell_redirects_it_opens(gpudiag, bad_zip, tmp_path):
+    printed = gpudiag("show", bad_zip, "--json").stdout
+    (tmp_path / "out.txt").write_text(printed, encoding="utf-16", newline="\r\n")
+    assert gpudiag("show", tmp_path / "out.txt", "--json").stdout == printed
+
+
+def test_an_archive_of_two_reports_is_not_taken_for_one(gpudiag, bad_zip, good_zip, tmp_path):
+    for path in (bad_zip, good_zip):
+        shutil.unpack_archive(path, tmp_path / "both" / path.stem)
+    shown = gpudiag("show", shutil.make_archive(tmp_path / "both", "zip", tmp_path / "both"))
+    assert shown.exit_code == 2 and "more than one report.json, in bad and good" in shown.stderr
+
+
+@pytest.mark.parametrize("folder", [".", "bad"])
+def test_a_report_that_was_unzipped_among_others_counts_once(gpudiag, bad_zip, good_zip, tmp_path, folder):
+    for path in (bad_zip, good_zip):
+        shutil.copy(path, tmp_path)
+    shutil.unpack_archive(bad_zip, tmp_path / folder)
+    fleet = json.loads(gpudiag("compare", tmp_path, "--json").stdout)
+    assert (fleet["reports"], len(fleet["groups"]), fleet["unreadable"]) == (2, 2, {})

@@ -1,3 +1,4 @@
+import itertools
 import shutil
 import threading
 from datetime import datetime
@@ -128,6 +129,23 @@ def test_a_crashing_driver_costs_its_cases_and_not_the_app(qtbot, launch):
     run = run_check(qtbot, window, "gl", "window")
     assert {case.verdict for target in run.report.targets for case in target.cases} == {"crash"}
     assert "crashed" in window.check.results.headline.text()
+
+
+def test_quitting_in_mid_check_keeps_the_journal(qtbot, launch):
+    def wait_for_the_end(job, outcome):
+        if next(jobs):
+            window.check.under_way[0].cancelled.wait(30)
+        return outcome
+
+    jobs = itertools.count()
+    window = launch(damage=wait_for_the_end)
+    tick_only(window, "gl")
+    press(Qt.Key.Key_Return)
+    qtbot.waitUntil(lambda: window.check.under_way[0].progress["gl"].verdicts.total() > 0, timeout=30_000)
+    window.close()
+    idle(qtbot)
+    (kept,) = journal.unfinished()
+    assert "pass" in {case.verdict for case in journal.recover(kept).report.targets[0].cases}
 
 
 def test_cancel_keeps_the_results_so_far(qtbot, launch):

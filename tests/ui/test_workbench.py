@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMessageBox
 
 from gpudiag.checks.catalog import find_case
 from gpudiag.experiments.load import load_experiment
@@ -15,7 +16,7 @@ from gpudiag.glsl.library import SHIPPED
 from gpudiag.report.bundle import read_bundle, write_bundle
 from gpudiag.session import Request, run_checks
 from gpudiag.targets.job import Outcome
-from gpudiag.ui.editor.widgets import editor
+from gpudiag.ui.editor.widgets import editor, unsaved
 from gpudiag.ui.inspector import colours
 from gpudiag.ui.workbench import Workbench
 from tests.faults import FaultyTarget
@@ -248,6 +249,38 @@ def test_a_watch_on_an_assignment_takes_the_value_that_is_assigned(qtbot, workbe
     assert "float “mask.g > 0.0 ? replacement.g : result.g”" in workbench.watch_bar.banner.text()
 
 
+def test_a_watch_stays_on_its_expression_through_a_revert(qtbot, workbench):
+    retype(workbench, "TensorFlow.js", "another comment")
+    settled(qtbot, workbench)
+    select(workbench, "vec4(is_nan(b))")
+    workbench.editor.watch.trigger()
+    settled(qtbot, workbench)
+    workbench.editor.revert.trigger()
+    settled(qtbot, workbench)
+    assert workbench.watch_bar.watch().expression == "vec4(is_nan(b))"
+
+
+@pytest.mark.parametrize(("answer", "quits"), [("Cancel", False), ("Discard", True), ("Save", True)])
+def test_quitting_asks_about_an_edit_that_could_not_be_saved(qtbot, workbench, monkeypatch, tmp_path, answer, quits):
+    edits_folder().parent.mkdir(parents=True, exist_ok=True)
+    edits_folder().write_text("a file where the folder should be")
+    retype(workbench, "TensorFlow.js", "my only copy")
+    settled(qtbot, workbench)
+    monkeypatch.setattr(QMessageBox, "exec", lambda box: getattr(QMessageBox.StandardButton, answer))
+    monkeypatch.setattr(unsaved, "ask_where_to_save", lambda *_: tmp_path / "kept.glsl")
+    assert workbench.may_quit() == quits
+    assert answer != "Save" or "my only copy" in (tmp_path / "kept.glsl").read_text()
+
+
+def test_a_stored_failure_that_passes_here_says_so(qtbot, gl, stored):
+    workbench = shown(qtbot, make(gl=gl))
+    workbench.open_case("gl", MINIMUM, stored)
+    assert settled(qtbot, workbench) == "fault"
+    workbench.run.trigger()
+    assert settled(qtbot, workbench) == "pass"
+    assert workbench.case_bar.banner.text().startswith("Not reproduced: this case is a fault")
+
+
 def test_completion_indentation_and_replace(qtbot, workbench):
     code, bar = workbench.editor.code, workbench.editor.find_bar
     code.selectAll()
@@ -360,9 +393,9 @@ def test_run_notices_that_an_experiments_missing_shader_has_come(qtbot, faulty, 
 def test_an_edit_that_cannot_be_read_is_named_until_it_is_mended(qtbot, gl):
     file = edits_folder() / MASK
     file.parent.mkdir(parents=True)
-    file.write_text(SHIPPED.files()[MASK], encoding="utf-16")
+    file.write_text(" " * 1_000_001)
     workbench = editing(qtbot, make(gl=gl))
-    assert "float.glsl is not UTF-8" in workbench.case_bar.banner.text()
+    assert "float.glsl is too large" in workbench.case_bar.banner.text()
     file.write_text(SHIPPED.files()[MASK], encoding="utf-8")
     qtbot.waitUntil(lambda: not workbench.case_bar.banner.text())
     assert settled(qtbot, workbench) == "pass"

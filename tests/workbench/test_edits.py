@@ -54,20 +54,25 @@ def test_stray_files_are_not_edits(store):
     assert load_edits() == SHIPPED
 
 
-@pytest.mark.parametrize(
-    ("data", "words"),
-    [(b"\xff\xff", "not UTF-8"), ("a".encode("utf-16"), "not UTF-8"), (b" " * 1_000_001, "1 MB")],
-    ids=["bad", "utf-16", "big"],
-)
-def test_an_unreadable_edit_is_named(store, data, words):
-    saved_outside(store, MASK, data)
-    with pytest.raises(BadInput, match=f"float.glsl.*{words}"):
+def test_an_unreadable_edit_is_named(store):
+    saved_outside(store, MASK, b" " * 1_000_001)
+    with pytest.raises(BadInput, match=r"float\.glsl.*1 MB"):
         load_edits()
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "utf-8-sig", "utf-16"])
+def test_saving_changes_only_what_was_edited(store, encoding):
+    saved_outside(store, MASK, "float a; // 显卡\r\nfloat b;\r\n".encode(encoding))
+    store.file(MASK).chmod(0o600)
+    store.reload()
+    store.change(MASK, store.text(MASK).replace("float a", "int c"))
+    assert store.file(MASK).read_bytes() == "int c; // 显卡\r\nfloat b;\r\n".encode(encoding)
+    assert store.file(MASK).stat().st_mode & 0o777 == 0o600
 
 
 @pytest.mark.parametrize("typed", ["// mine\n", shipped_files()[MASK]], ids=["edit", "original"])
 def test_a_file_that_could_not_be_read_is_not_overwritten(store, typed):
-    theirs = "// 90\N{DEGREE SIGN}\n".encode("latin-1")
+    theirs = b" " * 1_000_001
     saved_outside(store, MASK, theirs)
     store.reload()
     with pytest.raises(BadInput, match="not saved"):

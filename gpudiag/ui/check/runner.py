@@ -8,6 +8,7 @@ from pathlib import Path
 
 from gpudiag.checks.catalog import default_suite
 from gpudiag.checks.check import Case
+from gpudiag.diagnosis.findings import topic_of
 from gpudiag.experiments.load import load_experiment
 from gpudiag.glsl.library import SHIPPED
 from gpudiag.report.journal import Journal
@@ -34,6 +35,7 @@ class Runner:
         self._pool, self._ids, self._untested, self._path = pool, ids, untested, path
         self._targets: list[Target] = []
         self._journal: Journal | None = None
+        self._abandoned = False
         self._cases: dict[str, Case] = {}
         self.cancelled = threading.Event()
         self.skip_browser = threading.Event()
@@ -59,7 +61,8 @@ class Runner:
         try:
             self._journal = Journal(request)
             run = run_checks(found.opened, request, self._record, self.cancelled, self._record_diagnosis)
-            self._journal.discard()
+            if not self._abandoned:
+                self._journal.discard()
             if not self.cancelled.is_set():
                 self.browser = next((target for target in found.opened if target.info.id == BROWSER), None)
             return with_references(run)
@@ -73,6 +76,13 @@ class Runner:
         for target in self._targets:
             target.close()
 
+    def abandon(self) -> None:
+        """Ends the run with nobody left to see its results, which therefore stay in the journal for the next start."""
+        self._abandoned = True
+        self.cancel()
+        if self._journal:
+            self._journal.close()
+
     def _note_address(self, address: str) -> None:
         self.address = address
 
@@ -83,7 +93,7 @@ class Runner:
             self.progress[info.id].verdicts[result.verdict] += 1
             if result.verdict in ("pass", "skipped"):
                 return
-            topic = self._cases[result.id].topic
+            topic = topic_of(result.verdict, self._cases[result.id])
             if not (topic.quiet and result.verdict == "quirk"):
                 counts = self.trouble.setdefault((result.verdict, topic.title), {})
                 counts[info.id] = counts.get(info.id, 0) + 1

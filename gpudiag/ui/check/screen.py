@@ -69,7 +69,7 @@ class CheckScreen(QStackedWidget):
 
     def shutdown(self) -> None:
         if self.under_way:
-            self.under_way[0].cancel()
+            self.under_way[0].abandon()
 
     def show_report(self, run: Run, path: Path | None) -> None:
         """`path` is None for a run that was recovered."""

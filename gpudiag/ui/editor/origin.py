@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from gpudiag.results import TargetReport
+from gpudiag.diagnosis.observed import better
+from gpudiag.results import TargetReport, worst
 from gpudiag.session import Run
 from gpudiag.ui.editor.snapshot import Snapshot, from_evidence
 
@@ -20,6 +21,17 @@ class Origin:
         """The snippet that the diagnosis blames, if any."""
         findings = (each for each in self.target.findings if case_id in each.cases)
         return next((each.axis for finding in findings for each in finding.conditions if each.cause), "")
+
+    def unreproduced(self, case_id: str, here: Snapshot) -> str:
+        """A sentence if the run has the case as worse than it is here, with nothing changed."""
+        minimal = (each.verdict for each in self.target.findings if each.minimal and each.minimal.case == case_id)
+        there = worst([*(each.verdict for each in self.target.cases if each.id == case_id), *minimal, "pass"])
+        if not (here.info and better(here.result.verdict, there)):
+            return ""
+        return (
+            f"Not reproduced: this case is a {there} on {self.target.renderer} in the results that it was opened "
+            f"from, and a {here.result.verdict} now on {here.info.renderer}. That does not clear the {there}."
+        )
 
     def stored(self, key: str) -> "Stored | None":
         """`key` is a case's id, or a finding's `minimal.evidence`. Slow, and raises BadInput for damaged evidence."""

@@ -61,7 +61,9 @@ def experiment_project(path: Path, earlier: Project | None = None) -> Project:
         experiment = load_experiment(path)
         digest = hashlib.sha256(repr(sorted(experiment.library.edits)).encode()).hexdigest()[:16]
         store = EditStore(edits_folder().with_name("experiment-edits") / digest, experiment.library)
-        return Project(store, experiment.cases, path)
+        return Project(
+            earlier.store if earlier and earlier.store.folder == store.folder else store, experiment.cases, path
+        )
     with open_files(path) as archive:
         folder, manifest = archive.path / archive.root, archive.marked
         on_disk = {name.lower(): folder / name for name in archive.names}
@@ -75,6 +77,8 @@ def experiment_project(path: Path, earlier: Project | None = None) -> Project:
     originals = dict(earlier.store.base.edits) if earlier else {}
     store = EditStore(folder, library.edited({name: text for name, text in originals.items() if name in own}), own)
     store.reload()
+    if earlier:
+        store.adopt_unsaved(earlier.store)
     return Project(store, cases, path, manifest, mistake)
 
 

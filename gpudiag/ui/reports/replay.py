@@ -19,7 +19,7 @@ from gpudiag.ui.views import Node, Tree
 from gpudiag.ui.widgets import button, column, label, progress_bar, row
 from gpudiag.wording import counted, listed
 
-_ICONS: dict[str, Verdict] = {"differs": "mismatch", "passes": "pass", "skipped": "skipped"}
+_ICONS: dict[str, Verdict] = {"differs": "mismatch", "passes": "skipped", "skipped": "skipped"}
 
 
 class ReplayDialog(QDialog):

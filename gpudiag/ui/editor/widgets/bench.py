@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, Signal
 
 from gpudiag.checks.check import Case
 from gpudiag.errors import BadInput
+from gpudiag.glsl.edits import EditStore
 from gpudiag.glsl.library import Library
 from gpudiag.numerics import Array
 from gpudiag.report.replay import Replayed, replay
@@ -44,6 +45,7 @@ class Bench(QObject):
         self.case: Case | None = None  # None for a report's case that this machine does not have
         self.origin: Origin | None = None
         self.inputs: dict[str, Array] = {}
+        self._stored_inputs: dict[str, Array] = {}  # those of a finding's minimal case
         self.watch: Callable[[], Watch | None] = lambda: None
         self.latest: Snapshot | None = None
         self.good: Snapshot | None = None  # the latest with an output
@@ -56,6 +58,7 @@ class Bench(QObject):
         self._fresh = True
         self._asked: set[tuple[Path | None, Library]] = set()  # experiments that the user has run
         self._experiments: dict[str, Project] = {}
+        self._by_path: dict[Path | None, Project] = {}
         self.background = Background(self)
         self.background.failed.connect(self._failed)
 
@@ -70,6 +73,10 @@ class Bench(QObject):
     @property
     def stale(self) -> bool:
         return bool(self.good) and (self.outdated or self.good is not self.latest)
+
+    def stores(self) -> list[EditStore]:
+        """Of every project that has been open, each in its latest state."""
+        return [project.store for project in (self.shipped, *self._by_path.values())]
 
     def trial(self, case: Case) -> Trial:
         seed = self.origin.run.report.seed if self.origin else DEFAULT_SEED
@@ -95,9 +102,10 @@ class Bench(QObject):
         self.background.start("open", read, show)
 
     def _opened_before(self, path: Path | None) -> Project | None:
-        return next((each for each in (self.project, *self._experiments.values()) if each.path == path), None)
+        return self._by_path.get(path)
 
     def _remember(self, project: Project) -> None:
+        self._by_path[project.path] = project
         if project.cases:
             self._experiments[project.cases[0].check.name] = project
 
@@ -115,7 +123,7 @@ class Bench(QObject):
         here = target and (not origin or target.info.renderer == origin.target.renderer)
         if stored:
             if stored.own_inputs:
-                self.inputs = stored.snapshot.input_values()
+                self.inputs = self._stored_inputs = stored.snapshot.input_values()
             elif stored.kept_texels:
                 self.notice = (
                     f"Only the worst {stored.kept_texels} texels were kept, packed together. Run shows them all."
@@ -209,7 +217,7 @@ class Bench(QObject):
     def set_input(self, name: str, values: Array) -> None:
         if self.good and not self.good.attempt:  # a stored probe has only its worst texels, of every input
             self.inputs = self.good.input_values() | self.inputs
-        self.inputs[name] = values
+        self.inputs = self.inputs | {name: values}
         self.changed()
 
     def reset_inputs(self) -> None:
@@ -258,6 +266,11 @@ class Bench(QObject):
         known = set(store.paths()) if self.case and not snapshot.attempt else set()
         if edited := [path for path in snapshot.paths if path in known and store.is_edited(path)]:
             self.notice = f"These are the stored values. Press Run to try your saved edits to {', '.join(edited)}."
+        as_stored = not any(map(store.is_edited, snapshot.paths)) and (
+            not self.inputs or self.inputs is self._stored_inputs
+        )
+        if self.origin and snapshot.attempt and as_stored:
+            self.notice = self.origin.unreproduced(self.case_id, snapshot) or self.notice
         if snapshot.has_output:
             self.good, self._fresh = snapshot, False
         if snapshot.attempt and snapshot.attempt.outcome and snapshot.attempt.outcome.status == "lost":

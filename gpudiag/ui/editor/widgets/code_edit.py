@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Iterator, Sequence
+from difflib import SequenceMatcher
 
 from PySide6.QtCore import QEvent, QRect, QRectF, QStringListModel, Qt
 from PySide6.QtGui import (
@@ -44,15 +45,32 @@ def code_document(text: str, parent: QWidget, is_glsl: bool = True) -> QTextDocu
 
 
 def replace_text(document: QTextDocument, text: str) -> None:
-    """As one step that can be undone. Cursors before the first line that differs stay where they are."""
+    """As one step that can be undone. Only what differs is replaced, so cursors elsewhere stay on their text."""
     if document.toPlainText() == text:
         return
-    old_lines, new_lines = document.toPlainText().splitlines(True), text.splitlines(True)
-    head = next((at for at, pair in enumerate(zip(old_lines, new_lines, strict=False)) if pair[0] != pair[1]), 0)
+    old, new = document.toPlainText().splitlines(True), text.splitlines(True)
     cursor = QTextCursor(document)
-    cursor.setPosition(len("".join(old_lines[:head]).encode("utf-16-le")) // 2)
-    cursor.movePosition(QTextCursor.MoveOperation.End, QTextCursor.MoveMode.KeepAnchor)
-    cursor.insertText("".join(new_lines[head:]))
+    cursor.beginEditBlock()
+    for kind, start, end, new_start, new_end in reversed(SequenceMatcher(None, old, new).get_opcodes()):
+        if kind != "equal":
+            before, after = "".join(old[start:end]), "".join(new[new_start:new_end])
+            head = _shared_start(before, after)
+            tail = _shared_start(before[head:][::-1], after[head:][::-1])
+            above = "".join(old[:start])
+            cursor.setPosition(_units(above + before[:head]))
+            cursor.setPosition(_units(above + before[: len(before) - tail]), QTextCursor.MoveMode.KeepAnchor)
+            cursor.insertText(after[head : len(after) - tail])
+    cursor.endEditBlock()
+
+
+def _shared_start(first: str, second: str) -> int:
+    differences = (at for at, pair in enumerate(zip(first, second, strict=False)) if pair[0] != pair[1])
+    return next(differences, min(len(first), len(second)))
+
+
+def _units(text: str) -> int:
+    """Its length as Qt counts."""
+    return len(text.encode("utf-16-le")) // 2
 
 
 class _Gutter(QWidget):

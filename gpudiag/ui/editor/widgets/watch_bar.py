@@ -69,7 +69,8 @@ class WatchBar(QWidget):
 
     def watch(self) -> Watch | None:
         selection = self.selection
-        if not selection or not selection.selectedText().strip():
+        # Replacing text around the expression moves the selection's start past its end.
+        if not selection or selection.anchor() > selection.position() or not selection.selectedText().strip():
             self.forget()
             return None
         units = selection.document().toPlainText().encode("utf-16-le")  # as Qt counts

@@ -1,0 +1,61 @@
+"""Results measured on known drivers. What they all get right and this one does not is the first suspect."""
+
+from functools import cache
+
+import msgspec
+from msgspec import Struct
+
+from gpudiag.checks.catalog import default_suite
+from gpudiag.checks.check import Case
+from gpudiag.paths import RESOURCES
+from gpudiag.results import TargetReport, Verdict
+
+REFERENCES = RESOURCES / "references"
+
+
+class Reference(Struct, frozen=True):
+    name: str
+    version: str  # of gpudiag
+    api: str
+    renderer: str
+    driver: str
+    profile: dict[str, str]
+    findings: list[tuple[Verdict, str]]  # with the title
+    wrong: dict[str, Verdict]  # by case id
+    checks: list[str]  # those that ran
+
+
+def reference_of(target: TargetReport, name: str, version: str) -> Reference:
+    findings = sorted({(finding.verdict, finding.title) for finding in target.findings})
+    checks = sorted({check_name(case.id) for case in target.cases if case.values or case.verdict == "crash"})
+    info = target.info
+    wrong: dict[str, Verdict] = {
+        case.id: case.verdict for case in target.cases if case.verdict not in ("pass", "skipped")
+    }
+    return Reference(name, version, info.api, info.renderer, info.driver, target.profile, findings, wrong, checks)
+
+
+def check_name(case_id: str) -> str:
+    return case_id.partition(":")[0]
+
+
+@cache
+def shipped_references() -> tuple[Reference, ...]:
+    return tuple(msgspec.json.decode(path.read_bytes(), type=Reference) for path in sorted(REFERENCES.glob("*.json")))
+
+
+@cache
+def _right_on_sound_references() -> frozenset[str]:
+    sound = [each for each in shipped_references() if set(each.wrong.values()) <= {"quirk"}]
+    ran = {name for each in sound for name in each.checks}
+    wrong = {case for each in sound for case in each.wrong}
+    return frozenset(case.id for case in default_suite() if case.check.name in ran) - wrong
+
+
+def is_rare(case: Case) -> bool:
+    """Whether every reference that has no fault passes it, so that a quirk here is this driver's own."""
+    return case.id in _right_on_sound_references() and not case.topic.quiet
+
+
+def spoils_operator(case: Case) -> bool:
+    return case.check.kind == "kernel" and is_rare(case)
