@@ -115,6 +115,7 @@ _MACROS = [
 def implementation_mutants():
     for signature, body in _CARELESS:
         name, rewrite = _replacing(signature, body)
-        yield Mutant(f"{signature} = {body}", "gl", (f"builtin.{name}", *["domain.sin"] * (name == "sin")), rewrite)
+        target = "vulkan" if name == "asin" else "gl"  # only Vulkan bounds its error
+        yield Mutant(f"{signature} = {body}", target, (f"builtin.{name}", *["domain.sin"] * (name == "sin")), rewrite)
     for check, definition in _MACROS:
         yield Mutant(definition, "gl", (f"builtin.{check}",), macro(definition, when=rf"op_{check}\("))

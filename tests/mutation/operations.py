@@ -99,6 +99,9 @@ def operation_mutants(seed):
     for check, builtin in BUILTINS.items():
         for label, (error, where, only_in, choice) in _faults_of(builtin, rng).items():
             target = "gles" if label == "mediump only" else "gl"
+            # GLSL permits this error, and Mesa's own asin and acos are already a quirk. Vulkan forbids it.
+            if builtin.name in ("asin", "acos") and target == "gl":
+                target, error = (target, _NARROW_ERROR) if label == "fragment only" else ("vulkan", error)
             rewrite = partial(_rewritten, builtin.name, error, where, only_in)
             yield Mutant(f"{builtin.name}: {label}", target, (f"{check}:*{choice}*",), rewrite)
     for check in all_checks():
