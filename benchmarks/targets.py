@@ -14,8 +14,8 @@ from contextlib import ExitStack, closing
 from gpudiag.checks.catalog import all_checks
 from gpudiag.running.suite import run_trials
 from gpudiag.running.trial import Trial
+from gpudiag.shader.spirv.compile import SHIPPED_CACHE
 from gpudiag.targets.discovery import open_target
-from gpudiag.targets.spirv import SHIPPED_CACHE
 from tests.browser import webgl_target
 
 RUNS = {"first": ("gl", "vulkan", "webgl"), "second": ("gl", "vulkan")}

@@ -13,7 +13,7 @@ from PySide6.QtCore import QTimer
 
 from benchmarks.workbench import wait_for
 from gpudiag.checks.catalog import default_suite
-from gpudiag.results import Report
+from gpudiag.model.results import Report
 from gpudiag.session import Run
 from gpudiag.ui import tasks
 from gpudiag.ui.app import create_app

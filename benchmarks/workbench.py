@@ -13,12 +13,12 @@ from PySide6.QtCore import QEventLoop, QRegularExpression, QTimer
 from PySide6.QtWidgets import QApplication
 
 from gpudiag.layouts import AnyLayout, Dense, Packed2x2
+from gpudiag.model.results import Frame
 from gpudiag.numerics.bounds import exactly
-from gpudiag.results import Frame
-from gpudiag.running.judge import Judged
+from gpudiag.oracle.judge import Judged
 from gpudiag.targets.discovery import open_target
 from gpudiag.ui import theme
-from gpudiag.ui.inspector.widgets.inspector import Inspector
+from gpudiag.ui.inspector.inspector import Inspector
 from gpudiag.ui.workbench import Workbench
 
 WINDOW = (1100, 690)
@@ -94,7 +94,7 @@ def main() -> None:
     app, target = QApplication([]), open_target("gl")
     theme.apply("light")
     gc.disable()  # as in the app, which collects on the window's thread alone
-    with tempfile.TemporaryDirectory() as folder, patch("gpudiag.ui.editor.project.edits_folder", lambda: Path(folder)):
+    with tempfile.TemporaryDirectory() as folder, patch("gpudiag.workbench.project.edits_folder", lambda: Path(folder)):
         workbench = Workbench(lambda: {"gl": target}, None)
         workbench.resize(*WINDOW)
         workbench.show()

@@ -11,15 +11,16 @@ from gpudiag.diagnosis.diagnose import diagnose
 from gpudiag.diagnosis.differences import compare_targets
 from gpudiag.diagnosis.observed import Observed
 from gpudiag.experiments.experiment import ExperimentCheck
-from gpudiag.glsl.library import SHIPPED, Library
-from gpudiag.results import DEFAULT_SEED, CaseResult, Evidence, Report, TargetReport
+from gpudiag.model.job import Job
+from gpudiag.model.results import DEFAULT_SEED, CaseResult, Evidence, Report, TargetReport
+from gpudiag.model.target import TargetInfo
 from gpudiag.running.processes import processes_for, run_in_processes
 from gpudiag.running.suite import run_trials
 from gpudiag.running.trial import DEFAULT_TIMEOUT, Attempt, Trial
+from gpudiag.shader.library import SHIPPED, Library
 from gpudiag.system import describe_system
 from gpudiag.targets.discovery import side_by_side
-from gpudiag.targets.job import Job
-from gpudiag.targets.target import ShowsProgress, Target, TargetInfo
+from gpudiag.targets.target import ShowsProgress, Target
 
 Listener = Callable[[TargetInfo, CaseResult, Evidence | None], None]
 # How many of the cases that went wrong are explained, of all.

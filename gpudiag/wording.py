@@ -4,7 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 
 from gpudiag.layouts import Layout
-from gpudiag.results import WORST_FIRST, Example, Finding, Minimal, Report, TargetReport, Verdict, Workaround, worst
+from gpudiag.model.results import (
+    WORST_FIRST,
+    Example,
+    Finding,
+    Minimal,
+    Report,
+    TargetReport,
+    Verdict,
+    Workaround,
+    worst,
+)
 
 Shared = list[tuple[str, Finding]]  # each target's own account of one finding
 

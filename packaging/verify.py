@@ -72,7 +72,7 @@ def installed(program: str, python: str) -> None:
     click.echo(app.run(program, "targets").stdout)
 
 
-_COMPILE_A_SHADER = "from gpudiag.targets.spirv import compiled; compiled('#version 450\\nvoid main() {}')"
+_COMPILE_A_SHADER = "from gpudiag.shader.spirv.compile import compiled; compiled('#version 450\\nvoid main() {}')"
 
 if __name__ == "__main__":
     verify()

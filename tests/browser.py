@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from gpudiag.targets.browser_wait import BrowserWait
+from gpudiag.targets.browser.wait import BrowserWait
 from gpudiag.targets.discovery import open_target
 
 SWIFTSHADER = ("--use-angle=swiftshader", "--enable-unsafe-swiftshader")

@@ -1,6 +1,6 @@
 """Targets that exist only on paper, with the least limits that their specifications allow."""
 
-from gpudiag.targets.target import TargetInfo
+from gpudiag.model.target import TargetInfo
 
 
 def info_for(dialect):

@@ -9,11 +9,11 @@ import pytest
 
 from gpudiag.checks.catalog import find_case
 from gpudiag.checks.families.builtin import BUILTINS
-from gpudiag.glsl.library import shipped_files
 from gpudiag.numerics.formats import FP32
 from gpudiag.running.trial import Trial
-from gpudiag.targets.gl_info import gl_dialect
-from gpudiag.targets.spirv import find_glslang
+from gpudiag.shader.dialects import gl_dialect
+from gpudiag.shader.library import shipped_files
+from gpudiag.shader.spirv.compile import find_glslang
 from tests.dialects import info_for
 from tests.faults import FaultyTarget, macro, result_of
 from tests.mutation.catalog import all_mutants

@@ -7,7 +7,7 @@ import pytest
 from gpudiag.checks.catalog import default_suite, find_case, select
 from gpudiag.checks.check import pairwise, workload
 from gpudiag.errors import BadInput
-from gpudiag.glsl.library import SHIPPED
+from gpudiag.shader.library import SHIPPED
 
 MINIMUM = "binary.minimum:layout=packed,nan_mask=float,nan_test=bits"
 

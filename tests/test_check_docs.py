@@ -5,9 +5,9 @@ import tomllib
 from pathlib import Path
 
 from gpudiag.checks.catalog import all_checks, default_suite
-from gpudiag.glsl.library import SHIPPED
 from gpudiag.paths import RESOURCES
 from gpudiag.running.trial import Trial, run_trial
+from gpudiag.shader.library import SHIPPED
 from tests.faults import FaultyTarget, macro
 
 DOCS = Path(__file__).parent.parent / "docs"

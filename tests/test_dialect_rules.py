@@ -11,8 +11,7 @@ from gpudiag.checks.plan import math_for
 from gpudiag.errors import Unsupported
 from gpudiag.numerics.bounds import FAULT, PASS, QUIRK
 from gpudiag.running.trial import Trial
-from gpudiag.targets.gl_info import gl_dialect
-from gpudiag.targets.vulkan_dialect import vulkan_dialect
+from gpudiag.shader.dialects import gl_dialect, vulkan_dialect
 from tests.dialects import info_for
 from tests.faults import FaultyTarget, macro, result_of
 

@@ -29,7 +29,7 @@ def test_targets_on_one_gpu_take_turns():
 
 
 def test_the_listing_names_the_browser_without_opening_it(monkeypatch):
-    monkeypatch.setattr("gpudiag.targets.webgl.PageServer", None)
+    monkeypatch.setattr("gpudiag.targets.browser.target.PageServer", None)
     listing = json.loads(CliRunner().invoke(main, ["targets", "--json"]).stdout)
     assert {"gl", "gles", "vulkan"} <= {each["id"] for each in listing["targets"]}
     assert "--target webgl" in listing["on_request"]["webgl"]

@@ -4,14 +4,13 @@ import pytest
 
 from gpudiag.checks.catalog import find_case
 from gpudiag.errors import Unsupported
-from gpudiag.glsl.assemble import assemble
-from gpudiag.glsl.interface import Port, read_interface
-from gpudiag.glsl.library import SHIPPED, shipped_files
-from gpudiag.glsl.preprocess import MOST_SHADER_BYTES, Expansion, Line, ShaderError
-from gpudiag.glsl.prune import without_unused_functions
 from gpudiag.running.trial import Trial
-from gpudiag.targets.gl_info import gl_dialect
-from gpudiag.targets.vulkan_dialect import vulkan_dialect
+from gpudiag.shader.assemble import assemble
+from gpudiag.shader.dialects import gl_dialect, vulkan_dialect
+from gpudiag.shader.glsl.directives import MOST_SHADER_BYTES, Expansion, Line, ShaderError
+from gpudiag.shader.glsl.prune import without_unused_functions
+from gpudiag.shader.interface import Port, read_interface
+from gpudiag.shader.library import SHIPPED, shipped_files
 from tests.dialects import info_for
 
 DESKTOP, ES = gl_dialect(False, 460, ()), gl_dialect(True, 310, ())

@@ -97,7 +97,7 @@ def test_it_runs_when_the_log_finds_no_room(log):
 def test_macos_searches_homebrews_folder_for_the_vulkan_loader():
     as_macos = """import ctypes.macholib.dyld, sys, vulkan
 sys.platform = "darwin"
-import gpudiag.targets.vulkan_device
+import gpudiag.targets.vulkan.device
 print(*ctypes.macholib.dyld.dyld_default_search("libvulkan.dylib"))"""
     searched = subprocess.run([sys.executable, "-c", as_macos], capture_output=True, text=True).stdout.split()
     assert "/opt/homebrew/lib/libvulkan.dylib" in searched

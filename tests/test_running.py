@@ -10,12 +10,12 @@ from msgspec.structs import replace
 
 from gpudiag.checks.catalog import find_case, select
 from gpudiag.checks.probe import probe
-from gpudiag.glsl.library import SHIPPED, shipped_files
+from gpudiag.model.job import Outcome
 from gpudiag.numerics.bounds import FAULT
-from gpudiag.running.judge import Judged
+from gpudiag.oracle.judge import Judged
 from gpudiag.running.suite import run_trials
 from gpudiag.running.trial import Trial, run_trial
-from gpudiag.targets.job import Outcome
+from gpudiag.shader.library import SHIPPED, shipped_files
 from tests.faults import FaultyTarget, macro, result_of
 
 EXP = "builtin.exp:region=ordinary"

@@ -8,13 +8,13 @@ import pytest
 
 from gpudiag.checks.catalog import all_checks
 from gpudiag.errors import BadInput, Unsupported
-from gpudiag.glsl.assemble import assemble, vertex_shader
-from gpudiag.glsl.library import SHIPPED
 from gpudiag.running.jobs import stage_of
 from gpudiag.running.suite import groups_of
 from gpudiag.running.trial import Trial
-from gpudiag.targets.gl_info import gl_dialect
-from gpudiag.targets.spirv import find_glslang
+from gpudiag.shader.assemble import assemble, vertex_shader
+from gpudiag.shader.dialects import gl_dialect
+from gpudiag.shader.library import SHIPPED
+from gpudiag.shader.spirv.compile import find_glslang
 from tests.dialects import info_for
 
 _FLOAT_TARGETS = ("GL_EXT_color_buffer_float",)

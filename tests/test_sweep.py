@@ -5,8 +5,8 @@ from msgspec.structs import replace
 
 from gpudiag.errors import BadInput
 from gpudiag.numerics.bounds import FAULT
-from gpudiag.report.bundle import bundle_contents, read_bundle, write_bundle
-from gpudiag.report.repro import reproducer
+from gpudiag.report.archive.bundle import bundle_contents, read_bundle, write_bundle
+from gpudiag.report.reproducers.export import reproducer
 from gpudiag.sweep import table
 from gpudiag.sweep.functions import NAMES, select_functions
 from gpudiag.sweep.on_cpu import BLOCK

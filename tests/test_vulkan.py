@@ -9,11 +9,11 @@ from msgspec.structs import replace
 from gpudiag.checks.catalog import find_case, select
 from gpudiag.cli.warm import warm_command
 from gpudiag.errors import Unavailable
-from gpudiag.glsl.library import SHIPPED
+from gpudiag.model.job import Binding, Buffer, Job, Pass, Texture, Uniform
 from gpudiag.running.trial import Trial
-from gpudiag.targets import spirv
+from gpudiag.shader.library import SHIPPED
+from gpudiag.shader.spirv import compile as spirv
 from gpudiag.targets.discovery import open_target
-from gpudiag.targets.job import Binding, Buffer, Job, Pass, Texture, Uniform
 from tests.faults import FaultyTarget, result_of
 
 HEAD = "#version 450\nlayout(local_size_x = 1) in;\nlayout(binding = 0) buffer Out { float result[]; };\n"
@@ -151,7 +151,7 @@ def test_a_missing_driver_or_device_is_explained(monkeypatch, name, environment,
     [
         ("import sys; sys.path.insert(0, 'stub')", "no Vulkan loader"),
         (
-            "import gpudiag.targets.spirv as s; s.find_glslang = lambda: None; s.SHIPPED_CACHE /= 'none'",
+            "import gpudiag.shader.spirv.compile as s; s.find_glslang = lambda: None; s.SHIPPED_CACHE /= 'none'",
             "glslang-tools",
         ),
     ],
@@ -159,7 +159,7 @@ def test_a_missing_driver_or_device_is_explained(monkeypatch, name, environment,
 def test_a_missing_loader_or_compiler_is_explained(tmp_path, sabotage, advice):
     (tmp_path / "stub").mkdir()
     (tmp_path / "stub/vulkan.py").write_text("raise OSError('as the library does when it finds no loader')")
-    script = f"{sabotage}\nfrom gpudiag.targets.vulkan import open_backend\nopen_backend('vulkan', 0)"
+    script = f"{sabotage}\nfrom gpudiag.targets.vulkan.backend import open_backend\nopen_backend('vulkan', 0)"
     done = subprocess.run([sys.executable, "-P", "-c", script], capture_output=True, text=True, cwd=tmp_path)
     assert "Unavailable" in done.stderr.splitlines()[-1]
     assert advice in done.stderr.splitlines()[-1]

@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from gpudiag.targets.vulkan_dialect import OPTIONAL_FEATURES, vulkan_dialect
+from gpudiag.shader.dialects import OPTIONAL_FEATURES, vulkan_dialect
 from tests.faults import FaultyTarget, macro, result_of
 
 

@@ -21,7 +21,7 @@ SITECUSTOMIZE = """
 import os, signal, sys, time
 
 if "gpudiag.targets.worker" in sys.orig_argv:
-    from gpudiag.targets.gl import GlBackend, Outcome
+    from gpudiag.targets.gl.backend import GlBackend, Outcome
 
     def run(self, job, sound=GlBackend.run):
         source = job.passes[0].source
@@ -116,7 +116,7 @@ MACHINE_TROUBLE = """
 import os, signal, sys
 
 if "gpudiag.targets.worker" in sys.orig_argv:
-    from gpudiag.targets.gl import GlBackend
+    from gpudiag.targets.gl.backend import GlBackend
 
     def run(self, job, sound=GlBackend.run):
         marker = os.path.join(os.path.dirname(__file__), "struck")

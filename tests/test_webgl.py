@@ -20,14 +20,15 @@ from gpudiag import session
 from gpudiag.checks.catalog import find_case
 from gpudiag.cli.main import main
 from gpudiag.errors import Unavailable
+from gpudiag.model.job import TEXELS, Binding, Buffer, Job, Pass, Texture
 from gpudiag.paths import RESOURCES
 from gpudiag.running.trial import Trial, run_trial
-from gpudiag.targets import webgl_job, webgl_server
-from gpudiag.targets.browser_wait import BrowserWait
+from gpudiag.targets.browser import messages as webgl_job
+from gpudiag.targets.browser import server as webgl_server
+from gpudiag.targets.browser.messages import Description, target_info
+from gpudiag.targets.browser.server import PageServer
+from gpudiag.targets.browser.wait import BrowserWait
 from gpudiag.targets.discovery import open_target
-from gpudiag.targets.job import TEXELS, Binding, Buffer, Job, Pass, Texture
-from gpudiag.targets.webgl_job import Description, target_info
-from gpudiag.targets.webgl_server import PageServer
 from gpudiag.wording import headline
 from tests import browser
 from tests.faults import FaultyTarget, macro, result_of

@@ -9,7 +9,7 @@ from importlib import import_module
 from gpudiag.checks import families
 from gpudiag.checks.check import Case, Check
 from gpudiag.errors import BadInput
-from gpudiag.glsl.library import SHIPPED, Library
+from gpudiag.shader.library import SHIPPED, Library
 
 
 @cache

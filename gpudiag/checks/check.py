@@ -10,7 +10,7 @@ from typing import Literal
 
 from gpudiag.checks.plan import Plan, Setup
 from gpudiag.errors import BadInput
-from gpudiag.glsl.library import SHIPPED, Library
+from gpudiag.shader.library import SHIPPED, Library
 
 Choices = Mapping[str, str]
 

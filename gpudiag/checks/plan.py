@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gpudiag.layouts import AnyLayout
+from gpudiag.model.job import Stage
+from gpudiag.model.target import TargetInfo
 from gpudiag.numerics import Array
 from gpudiag.numerics.bounds import Operand
 from gpudiag.numerics.formats import FP32, MEDIUMP, Format
 from gpudiag.numerics.functions import Math
 from gpudiag.numerics.precision import Precision
-from gpudiag.targets.job import Stage
-from gpudiag.targets.target import TargetInfo
 
 # Called with a Math, and with Bounds for each further parameter: the tensor of that name.
 Reference = Callable[..., Operand]

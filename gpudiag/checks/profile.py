@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from gpudiag.checks.plan import Plan, Setup
+from gpudiag.model.target import TargetInfo
 from gpudiag.numerics import Array
-from gpudiag.targets.target import TargetInfo
 
 
 def measuring(

@@ -14,13 +14,13 @@ from gpudiag.cli.interrupt import run_interruptibly
 from gpudiag.cli.options import FILE, report_option, target_option, timeout_option
 from gpudiag.cli.outputs import check_outputs, exit_after, print_run, write_outputs
 from gpudiag.cli.terminal import Terminal, say
-from gpudiag.glsl.library import SHIPPED, Library
-from gpudiag.report.journal import Journal
-from gpudiag.report.references import with_references
-from gpudiag.results import DEFAULT_SEED, CaseResult, Evidence
+from gpudiag.model.results import DEFAULT_SEED, CaseResult, Evidence
+from gpudiag.model.target import TargetInfo
+from gpudiag.report.archive.journal import Journal
+from gpudiag.report.compare.elsewhere import with_references
 from gpudiag.session import Request, Run, run_checks
+from gpudiag.shader.library import SHIPPED, Library
 from gpudiag.targets.discovery import Found, default_targets, open_targets
-from gpudiag.targets.target import TargetInfo
 from gpudiag.wording import SOFTWARE_ONLY
 
 
@@ -61,7 +61,7 @@ def check_command(edits: bool, **values: Any) -> None:
     """Run the suite on every hardware GPU, or on the chosen targets."""
     options, library = Options(**values), SHIPPED
     if edits:
-        from gpudiag.glsl.edits import load_edits
+        from gpudiag.shader.edits import load_edits
 
         library = load_edits()
         if not options.quiet:

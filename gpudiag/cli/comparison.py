@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gpudiag.cli.terminal import VERDICT_STYLES, say
-from gpudiag.report.compare import Comparison, Difference, TargetComparison, lane_text
-from gpudiag.report.fleet import Fleet
+from gpudiag.report.compare.fleet import Fleet
+from gpudiag.report.compare.pair import Comparison, Difference, TargetComparison, lane_text
 from gpudiag.wording import counted, listed
 
 _MOST_LINES = 12

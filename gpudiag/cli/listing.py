@@ -4,9 +4,10 @@ import click
 
 from gpudiag.checks.catalog import select
 from gpudiag.cli.terminal import print_json, print_plain, say
-from gpudiag.targets.discovery import STANDS_FOR, discover
+from gpudiag.targets.discovery import discover
+from gpudiag.targets.registry import BACK_ENDS
 
-_BROWSER = f"Stands for {STANDS_FOR['webgl']}. To test it, run: gpudiag check --target webgl"
+_BROWSER = f"Stands for {BACK_ENDS['webgl'].stands_for}. To test it, run: gpudiag check --target webgl"
 
 
 @click.command("targets")
@@ -21,7 +22,7 @@ def targets_command(as_json: bool) -> None:
         return
     for info in (target.info for target in found.opened):
         say(f"{info.id:<9} {info.renderer}{' (software)' if info.software else ''}", "bold")
-        say(f"{info.driver}. Stands for {STANDS_FOR[info.api]}.", indent=10)
+        say(f"{info.driver}. Stands for {BACK_ENDS[info.api].stands_for}.", indent=10)
     for name, reason in found.unavailable.items():
         say(f"{name:<9} unavailable", "bold")
         say(reason, indent=10)

@@ -8,7 +8,7 @@ from typing import NoReturn
 from gpudiag.cli.summary import print_summary
 from gpudiag.cli.terminal import print_json, say
 from gpudiag.errors import BadInput
-from gpudiag.report.privacy import private_report
+from gpudiag.report.archive.privacy import private_report
 from gpudiag.saving import check_writable, save
 from gpudiag.session import Run
 
@@ -24,11 +24,11 @@ def write_outputs(run: Run, report: Path | None, junit: Path | None = None) -> b
     """Whether every file went where it was asked to."""
     placed = []
     if report:
-        from gpudiag.report.bundle import bundle_contents, zipped
+        from gpudiag.report.archive.bundle import bundle_contents, zipped
 
         placed.append(_save_somewhere(report, zipped(bundle_contents(run))))
     if junit:
-        from gpudiag.report.junit import junit_xml
+        from gpudiag.report.render.junit import junit_xml
 
         placed.append(_save_somewhere(junit, junit_xml(run.report)))
     return all(placed)

@@ -10,12 +10,12 @@ import click
 from gpudiag.cli.options import FILE, target_option, timeout_option
 from gpudiag.cli.terminal import print_json, say
 from gpudiag.errors import BadInput
-from gpudiag.report.reading import read_bundle, read_report
+from gpudiag.report.archive.reading import read_bundle, read_report
 from gpudiag.saving import check_writable, save
 
 if TYPE_CHECKING:
-    from gpudiag.report.replay import Replayed
-    from gpudiag.report.repro import Kind
+    from gpudiag.report.reproducers.export import Kind
+    from gpudiag.report.reproducers.replay import Replayed
 
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _STATUS_STYLES = {"reproduces": "bold", "differs": "yellow", "passes": "", "skipped": "dim"}
@@ -27,7 +27,7 @@ _STATUS_STYLES = {"reproduces": "bold", "differs": "yellow", "passes": "", "skip
 def show_command(path: Path, as_json: bool) -> None:
     """Print a saved report. It needs no GPU."""
     from gpudiag.cli.summary import print_summary
-    from gpudiag.report.environment import run_facts
+    from gpudiag.report.render.environment import run_facts
 
     report = read_report(path)
     if as_json:
@@ -47,7 +47,7 @@ def show_command(path: Path, as_json: bool) -> None:
 @_json_option
 def replay_command(path: Path, targets: tuple[str, ...], only: tuple[str, ...], timeout: float, as_json: bool) -> None:
     """Run a report's failing jobs on this machine, and say which reproduce."""
-    from gpudiag.report.replay import replay, stored_cases
+    from gpudiag.report.reproducers.replay import replay, stored_cases
     from gpudiag.targets.discovery import default_targets, open_targets
 
     run = read_bundle(path)
@@ -101,9 +101,9 @@ def _print_replay_totals(results: list["Replayed"], unavailable: dict[str, str],
 def compare_command(paths: tuple[Path, ...], in_full: bool, as_json: bool) -> None:
     """Say what differs between two reports, or group a folder of them by their findings."""
     from gpudiag.cli.comparison import print_comparison, print_fleet
-    from gpudiag.report.compare import compare_runs
-    from gpudiag.report.fleet import group_reports
-    from gpudiag.report.folders import report_files
+    from gpudiag.report.archive.folders import report_files
+    from gpudiag.report.compare.fleet import group_reports
+    from gpudiag.report.compare.pair import compare_runs
 
     if len(paths) == 2 and all(report_files([path]) == [path] for path in paths):
         comparison = compare_runs(*map(read_bundle, paths))
@@ -125,7 +125,7 @@ def compare_command(paths: tuple[Path, ...], in_full: bool, as_json: bool) -> No
 @click.option("--target", metavar="T", help="The report's target to take the case from; by default, the worst.")
 def repro_command(path: Path, case: str, kind: "Kind", output: Path, target: str | None) -> None:
     """Write a reproducer that needs no gpudiag: a WebGL 2 page, or a piglit .shader_test."""
-    from gpudiag.report.repro import reproducer
+    from gpudiag.report.reproducers.export import reproducer
 
     if output.resolve() == path.resolve():
         raise BadInput(f"{output} is the report itself. Choose another file.")
@@ -137,8 +137,8 @@ def repro_command(path: Path, case: str, kind: "Kind", output: Path, target: str
 @click.argument("path", metavar="FILE.zip", type=FILE)
 def recover_command(path: Path) -> None:
     """Save the report of the latest run that was killed."""
-    from gpudiag.report import journal
-    from gpudiag.report.bundle import write_bundle
+    from gpudiag.report.archive import journal
+    from gpudiag.report.archive.bundle import write_bundle
     from gpudiag.wording import tally
 
     check_writable(path)

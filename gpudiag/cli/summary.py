@@ -2,7 +2,7 @@
 
 from gpudiag import wording
 from gpudiag.cli.terminal import VERDICT_STYLES, say
-from gpudiag.results import Finding, Report, TargetReport
+from gpudiag.model.results import Finding, Report, TargetReport
 from gpudiag.sweep import table
 
 _SKIP_REASONS = 3

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from gpudiag.results import Verdict
+from gpudiag.model.results import Verdict
 
 VERDICT_STYLES: dict[Verdict, str] = {
     "crash": "bold red",

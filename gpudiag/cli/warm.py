@@ -12,14 +12,14 @@ import click
 from gpudiag.checks.catalog import select
 from gpudiag.checks.check import Case
 from gpudiag.errors import BadInput, Unavailable
+from gpudiag.model.job import Job, Outcome
+from gpudiag.model.target import TargetInfo
 from gpudiag.running.suite import run_trials
 from gpudiag.running.trial import Trial, run_trial
+from gpudiag.shader.dialects import OPTIONAL_FEATURES, vulkan_dialect
+from gpudiag.shader.spirv.compile import SHIPPED_CACHE, InvalidShader, compiled
 from gpudiag.sweep.functions import select_functions
 from gpudiag.sweep.run import first_pass
-from gpudiag.targets.job import Job, Outcome
-from gpudiag.targets.spirv import SHIPPED_CACHE, InvalidShader, compiled
-from gpudiag.targets.target import TargetInfo
-from gpudiag.targets.vulkan_dialect import OPTIONAL_FEATURES, vulkan_dialect
 
 
 class _Recorder:

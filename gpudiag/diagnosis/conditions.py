@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from gpudiag.diagnosis.constructs import CONTEXTS, calls, programs
-from gpudiag.diagnosis.lab import Lab
 from gpudiag.diagnosis.observed import Observed, better, changeable
-from gpudiag.results import Condition
+from gpudiag.model.results import Condition
+from gpudiag.running.budget import Lab
 
 _STEADY_RUNS = 4
 _COUNTED_RUNS = 25

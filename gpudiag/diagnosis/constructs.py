@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from gpudiag.glsl.assemble import Shader
+from gpudiag.model.job import TEXELS, Job, Pass, Texture
 from gpudiag.running.jobs import Prepared
-from gpudiag.targets.job import TEXELS, Job, Pass, Texture
+from gpudiag.shader.assemble import Shader
 
 _CALL = re.compile(r"\b([A-Za-z_]\w*)\s*\(")
 _DEFINITION = re.compile(r"\b\w+(?:\[\d+\])?\s+(\w+)\s*\([^;{}()]*\)\s*\{|#\s*define\s+(\w+)")

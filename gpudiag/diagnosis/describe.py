@@ -9,7 +9,7 @@ from gpudiag.diagnosis.references import spoils_operator
 from gpudiag.diagnosis.resemblance import resemblances
 from gpudiag.diagnosis.study import Study
 from gpudiag.diagnosis.workarounds import parse_change
-from gpudiag.results import Finding, Minimal, Resemblance, Workaround
+from gpudiag.model.results import Finding, Minimal, Resemblance, Workaround
 from gpudiag.wording import counted, listed, spoiling_title
 
 _LOG_LINE = re.compile(r"\b\d+[:(](\d+)\b")

@@ -9,11 +9,11 @@ from gpudiag.checks.check import Topic
 from gpudiag.diagnosis.describe import describe
 from gpudiag.diagnosis.findings import findings
 from gpudiag.diagnosis.grouping import by_cause, merged_by_context
-from gpudiag.diagnosis.lab import Bench, Lab
 from gpudiag.diagnosis.observed import Observed
 from gpudiag.diagnosis.quirks import claim_quirks, study_quirks, study_spoilers
 from gpudiag.diagnosis.study import THOROUGH, Study
-from gpudiag.results import Evidence, Finding, Minimal
+from gpudiag.model.results import Evidence, Finding, Minimal
+from gpudiag.running.budget import Bench, Lab
 from gpudiag.targets.target import Target
 from gpudiag.wording import worst_first
 

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from gpudiag.diagnosis.patterns import find_patterns
 from gpudiag.experiments.experiment import ExperimentCheck, Tolerance
-from gpudiag.results import CaseResult, Evidence, Finding, Verdict
-from gpudiag.running.judge import Judged
-from gpudiag.running.summary import number_text, summarise
+from gpudiag.model.results import CaseResult, Evidence, Finding, Verdict
+from gpudiag.oracle.judge import Judged
+from gpudiag.oracle.summary import number_text, summarise
 
 _SHOWN_VALUES = 8
 

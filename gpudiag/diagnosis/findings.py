@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from gpudiag.checks.check import Case, Topic
 from gpudiag.diagnosis.references import spoils_operator
-from gpudiag.results import CaseResult, Finding, Verdict
+from gpudiag.model.results import CaseResult, Finding, Verdict
 from gpudiag.wording import MEANINGS, spoiling_title, worst_first
 
 _TITLES = {

@@ -6,10 +6,10 @@ from contextlib import suppress
 from gpudiag.checks.catalog import all_checks
 from gpudiag.diagnosis.conditions import comes_and_goes, failure_rate, find_needs
 from gpudiag.diagnosis.constructs import calls, probe_name
-from gpudiag.diagnosis.lab import Bench, Lab, Stopped
 from gpudiag.diagnosis.observed import Observed, symptom
 from gpudiag.diagnosis.study import THOROUGH, Study
 from gpudiag.diagnosis.suspects import Lineup, Suspect, convictions
+from gpudiag.running.budget import Bench, Lab, Stopped
 
 _MOST_CORRECTED = 12
 _MOST_PROBES_BENEATH = 40

@@ -6,9 +6,9 @@ from typing import Literal
 
 from gpudiag.checks.check import Case
 from gpudiag.diagnosis.constructs import Program, programs
-from gpudiag.results import WORST_FIRST, CaseResult, Verdict
+from gpudiag.model.job import Status
+from gpudiag.model.results import WORST_FIRST, CaseResult, Verdict
 from gpudiag.running.trial import Attempt, Trial
-from gpudiag.targets.job import Status
 
 Symptom = Literal["none", "unwritten", "not finite", "special lost", "wrong"]
 

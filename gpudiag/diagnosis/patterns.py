@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gpudiag.numerics import Array
-from gpudiag.running.judge import Judged
-from gpudiag.running.summary import elementwise_operands, number_text
+from gpudiag.oracle.judge import Judged
+from gpudiag.oracle.summary import elementwise_operands, number_text
 from gpudiag.wording import listed
 
 _CHANCE = 1e-3

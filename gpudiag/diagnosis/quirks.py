@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from gpudiag.checks.check import Topic
 from gpudiag.diagnosis.constructs import calls, constructs_in, probe_name
-from gpudiag.diagnosis.lab import Bench, Lab, Stopped
 from gpudiag.diagnosis.observed import Observed, changeable, symptom
 from gpudiag.diagnosis.references import is_rare, spoils_operator
 from gpudiag.diagnosis.study import BRIEF, THOROUGH, Study
 from gpudiag.diagnosis.suspects import Suspect
+from gpudiag.running.budget import Bench, Lab, Stopped
 
 
 @dataclass(frozen=True)

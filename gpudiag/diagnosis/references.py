@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from gpudiag.checks.catalog import default_suite
 from gpudiag.checks.check import Case
+from gpudiag.model.results import TargetReport, Verdict
 from gpudiag.paths import RESOURCES
-from gpudiag.results import TargetReport, Verdict
 
 REFERENCES = RESOURCES / "references"
 

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from functools import cache
 from typing import Any
 
+from gpudiag.model.results import Resemblance
 from gpudiag.paths import RESOURCES
-from gpudiag.results import Resemblance
 
 _MOST = 3
 

@@ -11,11 +11,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gpudiag.diagnosis.lab import Lab, Stopped
 from gpudiag.diagnosis.observed import better, changeable, output_verdict, symptom
 from gpudiag.diagnosis.workarounds import Change, change_id
 from gpudiag.numerics import Array
-from gpudiag.running.summary import elementwise_operands, number_text, worst_first
+from gpudiag.oracle.summary import elementwise_operands, number_text, worst_first
+from gpudiag.running.budget import Lab, Stopped
 from gpudiag.running.trial import Attempt, Trial
 
 

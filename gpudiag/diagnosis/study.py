@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from gpudiag.diagnosis.conditions import Needs, Rate, find_needs
-from gpudiag.diagnosis.lab import Lab, Stopped
 from gpudiag.diagnosis.observed import Observed, clearest_first
 from gpudiag.diagnosis.patterns import Pattern, find_patterns
 from gpudiag.diagnosis.shrink import Shrunk, shrink
 from gpudiag.diagnosis.suspects import Suspect
 from gpudiag.diagnosis.workarounds import Change, Search, parse_change
-from gpudiag.results import Verdict, Workaround
+from gpudiag.model.results import Verdict, Workaround
+from gpudiag.running.budget import Lab, Stopped
 from gpudiag.running.trial import Attempt
 
 _REPRODUCTIONS = 30

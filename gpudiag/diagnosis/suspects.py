@@ -13,8 +13,8 @@ import numpy as np
 
 from gpudiag.diagnosis.constructs import Program, calls, programs
 from gpudiag.diagnosis.observed import Observed, changeable
+from gpudiag.model.target import TargetInfo
 from gpudiag.numerics import Array
-from gpudiag.targets.target import TargetInfo
 
 _DOUBT = 3  # imagined passing checks, so that a few failures do not convict whatever they have in common
 _PAIR_PENALTY = 0.75  # some pair of calls always fits by chance

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from gpudiag.checks.check import Case
-from gpudiag.diagnosis.lab import Lab, spread
 from gpudiag.diagnosis.observed import Observed, better, changeable, output_verdict
-from gpudiag.results import CaseResult, Verdict, Workaround
+from gpudiag.model.results import CaseResult, Verdict, Workaround
+from gpudiag.running.budget import Lab, spread
 from gpudiag.running.jobs import Prepared
 from gpudiag.running.trial import Attempt, Trial
 from gpudiag.wording import counted, example_text

@@ -10,12 +10,12 @@ from gpudiag.checks.check import Case, Check
 from gpudiag.checks.plan import Plan, Setup, Step
 from gpudiag.errors import Unsupported
 from gpudiag.experiments.tensors import Declared
-from gpudiag.glsl.library import Library
 from gpudiag.layouts import Layout
+from gpudiag.model.target import TargetInfo
 from gpudiag.numerics import Array
 from gpudiag.numerics.bounds import Bounds
 from gpudiag.numerics.formats import FP16, FP32
-from gpudiag.targets.target import TargetInfo
+from gpudiag.shader.library import Library
 
 # The extension that lets desktop OpenGL compile each version of GLSL ES.
 _ES_ON_DESKTOP = {

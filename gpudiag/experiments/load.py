@@ -16,14 +16,14 @@ from gpudiag.errors import BadInput, Unsupported
 from gpudiag.experiments.experiment import Experiment, ExperimentCheck, Recipe, Tolerance, own_version
 from gpudiag.experiments.manifest import MANIFEST, Document, ExpectedTable, Key, Manifest, PassTable, Seeded
 from gpudiag.experiments.tensors import MOST_VALUES, Declared, Reader
-from gpudiag.glsl.library import SHIPPED, Library
-from gpudiag.glsl.preprocess import MOST_SHADER_BYTES, ShaderError
 from gpudiag.layouts import Layout
+from gpudiag.model.results import DEFAULT_SEED
+from gpudiag.model.target import Dialect, TargetInfo
 from gpudiag.numerics import Array
 from gpudiag.numerics.bounds import Bounds
-from gpudiag.results import DEFAULT_SEED
 from gpudiag.running.jobs import prepare, stage_of
-from gpudiag.targets.target import Dialect, TargetInfo
+from gpudiag.shader.glsl.directives import MOST_SHADER_BYTES, ShaderError
+from gpudiag.shader.library import SHIPPED, Library
 from gpudiag.text import decode_text
 
 _MOST_MANIFEST_BYTES = 1_000_000

@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from gpudiag.errors import BadInput
-from gpudiag.targets.job import Stage
+from gpudiag.model.job import Stage
 
 MANIFEST = "experiment.toml"
 

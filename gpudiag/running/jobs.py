@@ -7,11 +7,11 @@ import numpy as np
 
 from gpudiag.checks.plan import Plan, Step, Tensor
 from gpudiag.errors import BadInput
-from gpudiag.glsl.assemble import Shader, assemble, require, vertex_shader
-from gpudiag.glsl.library import Library
+from gpudiag.model.job import TEXELS, Binding, Buffer, Job, Pass, Stage, Texture, Uniform
+from gpudiag.model.target import TargetInfo
 from gpudiag.running.limits import require_within_limits
-from gpudiag.targets.job import TEXELS, Binding, Buffer, Job, Pass, Stage, Texture, Uniform
-from gpudiag.targets.target import TargetInfo
+from gpudiag.shader.assemble import Shader, assemble, require, vertex_shader
+from gpudiag.shader.library import Library
 
 _FORMAT_OF = {texel: name for name, texel in TEXELS.items()}
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from gpudiag.errors import Unsupported
-from gpudiag.targets.job import Job, Pass, Texture, push_offsets
-from gpudiag.targets.target import TargetInfo
+from gpudiag.model.job import Job, Pass, Texture, push_offsets
+from gpudiag.model.target import TargetInfo
 
 # Each limit, with a place for its number.
 _SENTENCES = {

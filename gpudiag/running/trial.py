@@ -12,14 +12,15 @@ from msgspec import structs
 from gpudiag.checks.check import Case
 from gpudiag.checks.plan import Plan, Setup, Tensor, math_for
 from gpudiag.errors import BadInput, Unsupported
-from gpudiag.glsl.library import SHIPPED, Library
+from gpudiag.model.job import Outcome, Status
+from gpudiag.model.results import DEFAULT_SEED, CaseResult, Evidence, Verdict, worst
+from gpudiag.model.target import TargetInfo
 from gpudiag.numerics import Array
-from gpudiag.results import DEFAULT_SEED, CaseResult, Evidence, Verdict, worst
+from gpudiag.oracle.judge import Judged, input_frames, judge
+from gpudiag.oracle.summary import summarise, worst_first
 from gpudiag.running.jobs import Prepared, prepare
-from gpudiag.running.judge import Judged, input_frames, judge
-from gpudiag.running.summary import summarise, worst_first
-from gpudiag.targets.job import Outcome, Status
-from gpudiag.targets.target import Target, TargetInfo
+from gpudiag.shader.library import SHIPPED, Library
+from gpudiag.targets.target import Target
 
 DEFAULT_TIMEOUT = 20.0
 _KEPT_VALUES = 256

@@ -5,15 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from gpudiag.model.job import Outcome, PassOutcome
+from gpudiag.model.target import TargetInfo
 from gpudiag.numerics import Array
 from gpudiag.numerics.bounds import FAULT, QUIRK
 from gpudiag.numerics.formats import FP32
-from gpudiag.running.summary import measurable
+from gpudiag.oracle.summary import measurable
 from gpudiag.running.trial import Attempt, Trial, judged_attempt, run_trial
 from gpudiag.sweep.functions import Function
 from gpudiag.sweep.tally import Tally
-from gpudiag.targets.job import Outcome, PassOutcome
-from gpudiag.targets.target import Target, TargetInfo
+from gpudiag.targets.target import Target
 
 BLOCK = 1 << 16
 NOT_A_NUMBER_ULPS = 2.0**127  # the error of a NaN or an infinity that the specification forbids

@@ -7,6 +7,7 @@ import numpy as np
 
 from gpudiag.checks.plan import Plan, Step, Tensor, math_for
 from gpudiag.layouts import Dense
+from gpudiag.model.target import TargetInfo
 from gpudiag.numerics import Array
 from gpudiag.numerics.accuracy import RULES
 from gpudiag.numerics.bounds import FAULT, QUIRK, exactly
@@ -17,7 +18,7 @@ from gpudiag.sweep.functions import Function
 from gpudiag.sweep.on_cpu import BLOCK, Interrupted, add_judged, rejudge
 from gpudiag.sweep.tally import Tally
 from gpudiag.sweep.tracing import double, traced
-from gpudiag.targets.target import Target, TargetInfo
+from gpudiag.targets.target import Target
 
 _FIELDS = ("error", "input", "result", "counts", "failing_input", "failing_result", "first_result")
 _RECORD = np.dtype([(name, "u4") for name in _FIELDS])

@@ -11,19 +11,20 @@ import numpy as np
 from msgspec.structs import replace
 
 from gpudiag.diagnosis.findings import findings
+from gpudiag.model.job import Pass
+from gpudiag.model.results import Binade, CaseResult, Evidence, Report, Sweep, TargetReport
+from gpudiag.model.target import TargetInfo
 from gpudiag.numerics.bounds import FAULT, QUIRK
 from gpudiag.numerics.formats import FP32
-from gpudiag.results import Binade, CaseResult, Evidence, Report, Sweep, TargetReport
 from gpudiag.running.trial import DEFAULT_TIMEOUT, Attempt, Trial
 from gpudiag.session import Run
+from gpudiag.shader.spirv.compile import spirv_of
 from gpudiag.sweep.functions import Function, sweep_cases
 from gpudiag.sweep.on_cpu import Interrupted, rejudge, stream_sample, ulp_errors
 from gpudiag.sweep.on_gpu import GpuJudge, can_judge
 from gpudiag.sweep.tally import Tally
 from gpudiag.system import describe_system
-from gpudiag.targets.job import Pass
-from gpudiag.targets.spirv import spirv_of
-from gpudiag.targets.target import Target, TargetInfo
+from gpudiag.targets.target import Target
 
 SWEPT_APIS = ("gl", "vulkan")
 DEFAULT_SAMPLE_BITS = 24

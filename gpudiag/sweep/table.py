@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from gpudiag.errors import BadInput
-from gpudiag.results import CaseResult
+from gpudiag.model.results import CaseResult
 
 COLUMNS = ("Function", "Verdict", "Worst ULP", "At input", "Forbidden", "Quirks", "Inputs tried")
 

@@ -4,21 +4,14 @@ import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from importlib import import_module
 
 from gpudiag.errors import BadInput, Unavailable
-from gpudiag.targets.browser_wait import BrowserWait
-from gpudiag.targets.target import Target, TargetInfo, target_id
+from gpudiag.model.target import TargetInfo, target_id
+from gpudiag.targets.browser.wait import BrowserWait
+from gpudiag.targets.registry import BACK_ENDS, NATIVE_APIS
+from gpudiag.targets.target import Target
 from gpudiag.targets.watched import WatchedTarget
-
-NATIVE_APIS = ("gl", "gles", "vulkan")
-
-STANDS_FOR = {
-    "gl": "OpenGL: desktop programs",
-    "gles": "OpenGL ES: Arm Compute Library and other embedded programs",
-    "vulkan": "Vulkan: ncnn, llama.cpp and other native engines",
-    "webgl": "your browser: TensorFlow.js and other web apps",
-    "window": "OpenGL in this app's own window",
-}
 
 
 @dataclass(frozen=True)
@@ -36,11 +29,10 @@ class Found:
 def open_target(name: str, browser: BrowserWait | None = None) -> Target:
     """Raises Unavailable. For `webgl` it returns only once a browser has answered."""
     api, device = _parse(name)
-    if api != "webgl":
+    if api in NATIVE_APIS:
         return WatchedTarget(api, device)
-    from gpudiag.targets.webgl import BrowserTarget
-
-    return BrowserTarget(browser or BrowserWait())
+    opened: Target = import_module(BACK_ENDS[api].module).open_target(browser or BrowserWait())
+    return opened
 
 
 def open_targets(names: Sequence[str], browser: BrowserWait | None = None) -> Found:
@@ -106,8 +98,11 @@ def _may_share_a_gpu(first: TargetInfo, second: TargetInfo) -> bool:
 
 
 def _parse(name: str) -> tuple[str, int]:
-    match = re.fullmatch(r"(gl|gles|vulkan)(?::(\d{1,2}))?|(webgl)", name.lower())
-    if not match:
-        hint = "It exists only inside the app: run gpudiag with no command." if name == "window" else ""
-        raise BadInput(f"Unknown target {name!r}. {hint or 'Use gl, gles, vulkan or webgl; a second GPU is gl:1.'}")
-    return match[1] or match[3], int(match[2] or 0)
+    match = re.fullmatch(r"([a-z]+)(?::(\d{1,2}))?", name.lower())
+    back_end = match and BACK_ENDS.get(match[1])
+    if back_end and back_end.runs_in == "window":
+        raise BadInput(f"Unknown target {name!r}. It exists only inside the app: run gpudiag with no command.")
+    if not match or not back_end or (match[2] and back_end.runs_in != "worker"):
+        known = ", ".join(api for api, each in BACK_ENDS.items() if each.module)
+        raise BadInput(f"Unknown target {name!r}. Use one of {known}; a second GPU is gl:1.")
+    return match[1], int(match[2] or 0)

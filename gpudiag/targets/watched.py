@@ -13,9 +13,9 @@ from pathlib import Path
 import msgspec
 
 from gpudiag.errors import Unavailable
+from gpudiag.model.job import Job, Outcome
+from gpudiag.model.target import TargetInfo
 from gpudiag.targets.endings import OWN_FAILURE, WITHOUT_DISK_CACHE, Ending
-from gpudiag.targets.job import Job, Outcome
-from gpudiag.targets.target import TargetInfo
 from gpudiag.targets.wire import OPEN_SECONDS, keep_freed_memory, receive, send
 
 _WATCH_SECONDS = 0.1

@@ -16,12 +16,12 @@ from importlib import import_module
 import msgspec
 
 from gpudiag.errors import Unavailable
+from gpudiag.model.job import Job, Outcome
 from gpudiag.targets.endings import OWN_FAILURE
-from gpudiag.targets.job import Job, Outcome
+from gpudiag.targets.registry import BACK_ENDS
 from gpudiag.targets.target import Backend
 from gpudiag.targets.wire import OPEN_SECONDS, keep_freed_memory, receive, send
 
-_BACKENDS = {"gl": "gl", "gles": "gl", "vulkan": "vulkan"}
 _NO_ERROR_DIALOGS = 0x0001 | 0x0002  # SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX
 _GRACE_SECONDS = 5  # so that a living parent's watchdog always comes first
 _LONGEST_SECONDS = 86_400  # faulthandler refuses limits near infinity
@@ -54,7 +54,7 @@ def serve(api: str, device: int) -> None:
         ctypes.windll.kernel32.SetErrorMode(_NO_ERROR_DIALOGS)  # behind a dialog, a crash looks like a hang
     try:
         with _dying_after(OPEN_SECONDS):
-            backend: Backend = import_module(f"gpudiag.targets.{_BACKENDS[api]}").open_backend(api, device)
+            backend: Backend = import_module(BACK_ENDS[api].module).open_backend(api, device)
     except Unavailable as reason:
         send(replies, str(reason))
         return

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QColor, QFont, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import QComboBox, QLabel, QMenu, QPushButton, QSizePolicy, QWidget
 
-from gpudiag.results import WORST_FIRST
+from gpudiag.model.results import WORST_FIRST
 from gpudiag.ui import theme, widgets
 
 

@@ -81,7 +81,7 @@ class Files:
         dialog.open()
 
     def _exported(self, run: Run, path: Path) -> None:
-        from gpudiag.report import journal
+        from gpudiag.report.archive import journal
 
         remembered.add_recent(path)
         if self._recovered and self._recovered[0] is run:
@@ -90,7 +90,7 @@ class Files:
         self._saved(f"Saved {path.name}. Attach this one file to your bug report or support ticket.", path)
 
     def save_reproducer(self, target_id: str, case_id: str, kind: Literal["html", "piglit"]) -> None:
-        from gpudiag.report.repro import reproducer
+        from gpudiag.report.reproducers.export import reproducer
         from gpudiag.saving import save
 
         window, run = self._window, self._window.check.run
@@ -111,7 +111,7 @@ class Files:
         in_background(self._window, _killed_runs, self._offer)
 
     def _offer(self, journals: list[Path]) -> None:
-        from gpudiag.report import journal
+        from gpudiag.report.archive import journal
 
         if not journals:
             return
@@ -135,7 +135,7 @@ class Files:
 
 
 def _killed_runs() -> list[Path]:
-    from gpudiag.report import journal
+    from gpudiag.report.archive import journal
 
     return journal.unfinished()
 
@@ -143,7 +143,7 @@ def _killed_runs() -> list[Path]:
 def _read(path: Path) -> Run | Experiment | None:
     """None for a folder of reports."""
     from gpudiag.experiments.load import load_experiment
-    from gpudiag.report.bundle import is_report, read_bundle
+    from gpudiag.report.archive.bundle import is_report, read_bundle
 
     if not path.exists():
         raise BadInput(f"{path} does not exist.")
@@ -153,7 +153,7 @@ def _read(path: Path) -> Run | Experiment | None:
 
 
 def is_folder_of_reports(path: Path) -> bool:
-    from gpudiag.report.folders import report_files
+    from gpudiag.report.archive.folders import report_files
 
     if not path.is_dir() or any(each.suffix.lower() == ".toml" for each in path.iterdir()):
         return False

@@ -13,12 +13,12 @@ from gpudiag.errors import Unavailable
 from gpudiag.ui import theme
 
 if TYPE_CHECKING:
+    from gpudiag.model.job import Job, Outcome
+    from gpudiag.model.results import Frame
+    from gpudiag.model.target import TargetInfo
     from gpudiag.numerics import Array
-    from gpudiag.results import Frame
-    from gpudiag.targets.gl import GlBackend
-    from gpudiag.targets.gl_preview import Preview
-    from gpudiag.targets.job import Job, Outcome
-    from gpudiag.targets.target import TargetInfo
+    from gpudiag.targets.gl.backend import GlBackend
+    from gpudiag.targets.gl.preview import Preview
 
 _COLOR_BUFFER_BIT = 0x4000
 _SEARCHED_LANES = 1 << 18
@@ -87,7 +87,7 @@ class GlView(QOpenGLWidget):
     def _draw(self) -> None:
         lanes, self._waiting = self._waiting, None
         if lanes is not None:
-            from gpudiag.targets.gl_preview import Preview
+            from gpudiag.targets.gl.preview import Preview
 
             self._preview = self._preview or Preview(self._opened())
             self._preview.load(lanes)
@@ -97,7 +97,7 @@ class GlView(QOpenGLWidget):
 
     def _opened(self) -> GlBackend:
         if not self._backend:
-            from gpudiag.targets.gl import GlBackend
+            from gpudiag.targets.gl.backend import GlBackend
 
             context = self.context()
             self._backend = GlBackend(lambda name: int(context.getProcAddress(name.encode()) or 0), "window")

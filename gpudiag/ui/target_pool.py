@@ -7,10 +7,12 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from gpudiag.errors import Unavailable
+from gpudiag.model.target import TargetInfo
 from gpudiag.targets import discovery
-from gpudiag.targets.browser_wait import BrowserWait
+from gpudiag.targets.browser.wait import BrowserWait
 from gpudiag.targets.discovery import Found
-from gpudiag.targets.target import Target, TargetInfo
+from gpudiag.targets.registry import BACK_ENDS
+from gpudiag.targets.target import Target
 from gpudiag.ui.gl_view import GlView
 from gpudiag.ui.tasks import in_background
 from gpudiag.ui.window_target import WindowTarget
@@ -113,7 +115,5 @@ def _same_driver(worker: TargetInfo, window: TargetInfo) -> bool:
 def purpose(target_id: str) -> tuple[str, str]:
     """A target's everyday name, and the programs that it stands for."""
     api = target_id.partition(":")[0]
-    if api == WINDOW:
-        return "This window", "gpudiag itself: OpenGL inside this app"
-    name, _, users = discovery.STANDS_FOR.get(api, target_id).partition(": ")
+    name, _, users = (BACK_ENDS[api].stands_for if api in BACK_ENDS else target_id).partition(": ")
     return name[:1].upper() + name[1:], users

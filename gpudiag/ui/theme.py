@@ -17,7 +17,7 @@ from PySide6.QtWidgets import QApplication
 from gpudiag.paths import RESOURCES
 
 if TYPE_CHECKING:
-    from gpudiag.results import Verdict
+    from gpudiag.model.results import Verdict
 
 MODES = ("system", "light", "dark")
 ICONS = RESOURCES / "icons"

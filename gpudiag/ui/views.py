@@ -16,7 +16,7 @@ from gpudiag.ui import theme
 from gpudiag.ui.widgets import styled, tooltip
 
 if TYPE_CHECKING:
-    from gpudiag.results import Verdict
+    from gpudiag.model.results import Verdict
 
 _MOST_ROWS = 2000  # under one parent
 _MOST_CHARACTERS = 6000  # in one cell or paragraph: a report may hold a log of any length

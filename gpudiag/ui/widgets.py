@@ -26,7 +26,7 @@ from PySide6.QtWidgets import (
 from gpudiag.ui import theme
 
 if TYPE_CHECKING:
-    from gpudiag.results import Verdict
+    from gpudiag.model.results import Verdict
 
 _Widget = TypeVar("_Widget", bound=QWidget)
 STRETCH = None

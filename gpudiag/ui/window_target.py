@@ -6,8 +6,9 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from gpudiag.targets.job import Job, Outcome
-from gpudiag.targets.target import Target, TargetInfo
+from gpudiag.model.job import Job, Outcome
+from gpudiag.model.target import TargetInfo
+from gpudiag.targets.target import Target
 from gpudiag.ui.gl_view import GlView
 from gpudiag.ui.tasks import on_window_thread
 

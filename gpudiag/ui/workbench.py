@@ -13,16 +13,16 @@ from gpudiag.running.trial import run_trial
 from gpudiag.session import Run
 from gpudiag.targets.target import Target
 from gpudiag.ui.controls import button, command
-from gpudiag.ui.editor.snapshot import Snapshot
-from gpudiag.ui.editor.widgets.bench import Bench
-from gpudiag.ui.editor.widgets.case_bar import CaseBar
-from gpudiag.ui.editor.widgets.editor import Editor
-from gpudiag.ui.editor.widgets.unsaved import settle_unsaved
-from gpudiag.ui.editor.widgets.watch_bar import WatchBar
+from gpudiag.ui.editor.case_bar import CaseBar
+from gpudiag.ui.editor.editor import Editor
+from gpudiag.ui.editor.unsaved import settle_unsaved
+from gpudiag.ui.editor.watch_bar import WatchBar
 from gpudiag.ui.files import ask_for_file
 from gpudiag.ui.gl_view import GlView
-from gpudiag.ui.inspector.widgets.inspector import Inspector
+from gpudiag.ui.inspector.inspector import Inspector
 from gpudiag.ui.widgets import column, splitter
+from gpudiag.workbench.shown import Snapshot
+from gpudiag.workbench.state import Bench
 
 _FIRST_CASE = "binary.minimum"
 

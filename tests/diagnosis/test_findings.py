@@ -7,9 +7,9 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from gpudiag.results import Report
-from gpudiag.running.judge import Judged
-from gpudiag.targets.job import Outcome
+from gpudiag.model.job import Outcome
+from gpudiag.model.results import Report
+from gpudiag.oracle.judge import Judged
 from gpudiag.wording import finding_sections
 from tests.browser import webgl_target
 from tests.diagnosis.planted import (

@@ -3,9 +3,9 @@ import pytest
 
 from gpudiag.diagnosis.patterns import find_patterns
 from gpudiag.layouts import Dense, Packed2x2
+from gpudiag.model.results import Frame
 from gpudiag.numerics.bounds import exactly
-from gpudiag.results import Frame
-from gpudiag.running.judge import Judged
+from gpudiag.oracle.judge import Judged
 
 SHAPE = (15, 21)
 VALUES = np.random.default_rng(0).uniform(1, 100, SHAPE).astype(np.float32)

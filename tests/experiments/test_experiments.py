@@ -13,7 +13,7 @@ from gpudiag.cli.main import main
 from gpudiag.errors import BadInput
 from gpudiag.experiments.load import load_experiment
 from gpudiag.experiments.write import write_experiment, write_template
-from gpudiag.report.store import EvidenceWriter, StoredEvidence
+from gpudiag.report.archive.store import EvidenceWriter, StoredEvidence
 from gpudiag.running.trial import Trial, run_trial
 from gpudiag.session import Request, run_checks
 from tests.faults import FaultyTarget, macro

@@ -12,8 +12,8 @@ import click
 import msgspec
 
 from gpudiag.diagnosis.references import REFERENCES, reference_of
-from gpudiag.report.reading import read_report
-from gpudiag.results import Report, TargetReport
+from gpudiag.model.results import Report, TargetReport
+from gpudiag.report.archive.reading import read_report
 from gpudiag.wording import tally
 
 _MESA_RUNS = {"llvmpipe": ("gl", "gles"), "lavapipe": ("vulkan",)}

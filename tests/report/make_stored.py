@@ -6,8 +6,8 @@ Run it when a format is introduced, and never after that format's release: every
 from contextlib import closing
 from pathlib import Path
 
-from gpudiag.report.bundle import write_bundle
-from gpudiag.results import FORMAT
+from gpudiag.model.results import FORMAT
+from gpudiag.report.archive.bundle import write_bundle
 from gpudiag.targets.discovery import open_target
 from tests.report.runs import broken, run_on
 

@@ -16,14 +16,14 @@ from msgspec.structs import replace
 
 from gpudiag.diagnosis.references import reference_of, shipped_references
 from gpudiag.errors import BadInput
-from gpudiag.report.bundle import bundle_contents, is_report, read_bundle, write_bundle
-from gpudiag.report.junit import junit_xml
-from gpudiag.report.privacy import scrub
-from gpudiag.report.references import seen_on_text
-from gpudiag.report.replay import replay
-from gpudiag.report.repro import reproducer
-from gpudiag.results import FORMAT, CaseResult, Finding
-from gpudiag.running.judge import Judged
+from gpudiag.model.results import FORMAT, CaseResult, Finding
+from gpudiag.oracle.judge import Judged
+from gpudiag.report.archive.bundle import bundle_contents, is_report, read_bundle, write_bundle
+from gpudiag.report.archive.privacy import scrub
+from gpudiag.report.compare.elsewhere import seen_on_text
+from gpudiag.report.render.junit import junit_xml
+from gpudiag.report.reproducers.export import reproducer
+from gpudiag.report.reproducers.replay import replay
 from gpudiag.session import Run
 from gpudiag.system import describe_system
 from tests.faults import FaultyTarget
@@ -64,7 +64,7 @@ def test_evidence_comes_back_bit_for_bit(bad_run, bad_zip):
 
 def test_opening_imports_no_driver_and_no_check(bad_zip):
     script = (
-        "import sys, pathlib; from gpudiag.report.bundle import read_bundle;"
+        "import sys, pathlib; from gpudiag.report.archive.bundle import read_bundle;"
         "assert dict(read_bundle(pathlib.Path(sys.argv[1])).evidence);"
         "assert not {'moderngl', 'vulkan', 'PySide6', 'gpudiag.checks.families.binary'} & set(sys.modules)"
     )

@@ -15,12 +15,12 @@ from gpudiag.checks.catalog import default_suite, select
 from gpudiag.cli import check
 from gpudiag.cli.interrupt import run_interruptibly
 from gpudiag.experiments.write import write_template
-from gpudiag.glsl import edits
-from gpudiag.glsl.library import SHIPPED
-from gpudiag.report import journal
-from gpudiag.report.bundle import read_bundle
-from gpudiag.report.junit import junit_xml
+from gpudiag.report.archive import journal
+from gpudiag.report.archive.bundle import read_bundle
+from gpudiag.report.render.junit import junit_xml
 from gpudiag.session import Request
+from gpudiag.shader import edits
+from gpudiag.shader.library import SHIPPED
 from gpudiag.targets.discovery import Found
 from tests.report.runs import CURED, MASKED, MISSED_NAN
 
@@ -69,7 +69,7 @@ def stopped_after_a_quirk(by, tmp_path):
     script = f"""
 import os, time
 from gpudiag.cli.main import main
-from gpudiag.report.journal import Journal
+from gpudiag.report.archive.journal import Journal
 record = Journal.record
 def record_and_stop(journal, info, result, evidence):
     record(journal, info, result, evidence)

@@ -3,10 +3,10 @@ import shutil
 
 from msgspec.structs import replace
 
-from gpudiag.report.bundle import write_bundle
-from gpudiag.report.compare import Difference, compare_runs
-from gpudiag.report.fleet import group_reports
-from gpudiag.results import CaseResult
+from gpudiag.model.results import CaseResult
+from gpudiag.report.archive.bundle import write_bundle
+from gpudiag.report.compare.fleet import group_reports
+from gpudiag.report.compare.pair import Difference, compare_runs
 from gpudiag.session import Run
 from tests.faults import FaultyTarget
 from tests.report.runs import FAULTS, MASKED, MISSED_NAN, run_on

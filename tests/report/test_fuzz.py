@@ -15,12 +15,12 @@ import pytest
 
 from gpudiag.errors import BadInput, Unsupported
 from gpudiag.experiments.load import load_experiment
-from gpudiag.report.bundle import bundle_contents, read_bundle, zipped
-from gpudiag.report.compare import compare_runs
-from gpudiag.report.fleet import group_reports
-from gpudiag.report.junit import junit_xml
-from gpudiag.report.repro import reproducer
-from gpudiag.report.store import EvidenceWriter
+from gpudiag.report.archive.bundle import bundle_contents, read_bundle, zipped
+from gpudiag.report.archive.store import EvidenceWriter
+from gpudiag.report.compare.fleet import group_reports
+from gpudiag.report.compare.pair import compare_runs
+from gpudiag.report.render.junit import junit_xml
+from gpudiag.report.reproducers.export import reproducer
 from gpudiag.running.trial import Trial
 from tests.report.make_stored import STORED
 from tests.report.runs import FAULTS, members, stored_zip

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from gpudiag.archive import Archive
 from gpudiag.errors import BadInput
 from gpudiag.layouts import Dense, Pack4, Strided
-from gpudiag.report.bundle import read_bundle, zipped
-from gpudiag.report.store import EvidenceWriter
+from gpudiag.report.archive.bundle import read_bundle, zipped
+from gpudiag.report.archive.store import EvidenceWriter
 from tests.report.runs import MASKED, members, stored_zip
 
 

@@ -11,11 +11,11 @@ from msgspec.structs import replace
 
 from gpudiag.errors import BadInput
 from gpudiag.layouts import Dense
-from gpudiag.report.piglit import _word, _word_tests
-from gpudiag.report.replay import replay
-from gpudiag.report.repro import reproducer
+from gpudiag.model.job import Outcome
+from gpudiag.report.reproducers.export import reproducer
+from gpudiag.report.reproducers.piglit import _word, _word_tests
+from gpudiag.report.reproducers.replay import replay
 from gpudiag.session import Run
-from gpudiag.targets.job import Outcome
 from tests.browser import page_after_load
 from tests.faults import FaultyTarget
 from tests.report.runs import FAULTS, MASKED, MISSED_NAN, SOFTMAX, TANH, broken, run_on

@@ -13,11 +13,11 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QComboBox, Q
 
 from gpudiag.checks.catalog import find_case, select
 from gpudiag.errors import Unavailable
-from gpudiag.report import journal
-from gpudiag.report.bundle import read_bundle, write_bundle
+from gpudiag.model.job import Outcome
+from gpudiag.report.archive import journal
+from gpudiag.report.archive.bundle import read_bundle, write_bundle
 from gpudiag.session import Request, Run, run_checks
 from gpudiag.targets import discovery
-from gpudiag.targets.job import Outcome
 from gpudiag.ui import files, opengl, remembered, theme
 from gpudiag.ui.check import runner
 from gpudiag.ui.main_window import MainWindow

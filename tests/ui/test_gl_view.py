@@ -1,8 +1,8 @@
 import numpy as np
 
 from gpudiag.layouts.base import Dense
-from gpudiag.results import Frame
-from gpudiag.ui.inspector import colours
+from gpudiag.model.results import Frame
+from gpudiag.workbench import colours
 
 
 def test_each_lane_is_drawn_and_nan_stands_out(gl_view):

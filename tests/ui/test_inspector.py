@@ -5,8 +5,8 @@ from PySide6.QtGui import QColor, QGuiApplication, QImage, QWheelEvent
 from PySide6.QtWidgets import QApplication, QSlider
 
 from gpudiag.layouts import Dense
-from gpudiag.ui.inspector import colours
-from gpudiag.ui.inspector.widgets.inspector import Inspector
+from gpudiag.ui.inspector.inspector import Inspector
+from gpudiag.workbench import colours
 from tests.ui.workbench_steps import choose, shown
 from tests.workbench.frames import damaged, judged_frames
 

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from gpudiag.checks.catalog import find_case
+from gpudiag.model.job import Outcome
 from gpudiag.running.trial import Trial, run_trial
-from gpudiag.targets.job import Outcome
 from gpudiag.ui import window_target
 from gpudiag.ui.window_target import WindowTarget
 from tests.faults import FaultyTarget

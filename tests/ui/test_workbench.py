@@ -11,14 +11,14 @@ from PySide6.QtWidgets import QMessageBox
 from gpudiag.checks.catalog import find_case
 from gpudiag.experiments.load import load_experiment
 from gpudiag.experiments.write import write_template
-from gpudiag.glsl.edits import EditStore, edits_folder, load_edits
-from gpudiag.glsl.library import SHIPPED
-from gpudiag.report.bundle import read_bundle, write_bundle
+from gpudiag.model.job import Outcome
+from gpudiag.report.archive.bundle import read_bundle, write_bundle
 from gpudiag.session import Request, run_checks
-from gpudiag.targets.job import Outcome
-from gpudiag.ui.editor.widgets import editor, unsaved
-from gpudiag.ui.inspector import colours
+from gpudiag.shader.edits import EditStore, edits_folder, load_edits
+from gpudiag.shader.library import SHIPPED
+from gpudiag.ui.editor import editor, unsaved
 from gpudiag.ui.workbench import Workbench
+from gpudiag.workbench import colours
 from tests.faults import FaultyTarget
 from tests.ui.workbench_steps import choose, retype, select, settled, shown
 

@@ -1,9 +1,9 @@
 import numpy as np
 
 from gpudiag.layouts import Packed2x2
+from gpudiag.model.results import Frame
 from gpudiag.numerics.bounds import exactly
-from gpudiag.results import Frame
-from gpudiag.running.judge import Judged
+from gpudiag.oracle.judge import Judged
 
 NAN_BITS = 0x7FC00123
 

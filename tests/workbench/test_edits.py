@@ -1,10 +1,10 @@
 import pytest
 
 from gpudiag.errors import BadInput
-from gpudiag.glsl import edits
-from gpudiag.glsl.edits import EditStore, load_edits
-from gpudiag.glsl.library import SHIPPED, shipped_files
 from gpudiag.paths import SHADERS
+from gpudiag.shader import edits
+from gpudiag.shader.edits import EditStore, load_edits
+from gpudiag.shader.library import SHIPPED, shipped_files
 
 MASK = "snippets/nan_mask/float.glsl"
 

@@ -1,9 +1,9 @@
 import threading
 
 from gpudiag.checks.catalog import find_case
-from gpudiag.glsl.library import SHIPPED
 from gpudiag.running.trial import Trial
-from gpudiag.ui.editor.impact import measure, users
+from gpudiag.shader.library import SHIPPED
+from gpudiag.workbench.impact import measure, users
 
 BITS, COMPARE = "snippets/nan_test/bits.glsl", "snippets/nan_test/compare.glsl"
 CASES = [find_case(each) for each in ("nan.test:nan_test=bits", "nan.test:nan_test=compare", "binary.mod")]

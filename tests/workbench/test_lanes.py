@@ -6,11 +6,11 @@ import pytest
 
 from gpudiag.errors import BadInput
 from gpudiag.layouts import Dense, Pack4, Packed2x2, Strided
-from gpudiag.ui.editor.values import parse_value
-from gpudiag.ui.inspector import colours, export
-from gpudiag.ui.inspector.details import ERROR_BINS, error_counts, short_text, texel_rows
-from gpudiag.ui.inspector.lanes import Lanes
-from gpudiag.ui.inspector.picture import as_lanes, as_tensor, shade
+from gpudiag.workbench import colours, export
+from gpudiag.workbench.details import ERROR_BINS, error_counts, short_text, texel_rows
+from gpudiag.workbench.lanes import Lanes
+from gpudiag.workbench.picture import as_lanes, as_tensor, shade
+from gpudiag.workbench.values import parse_value
 from tests.workbench.frames import NAN_BITS, damaged, judged_frames
 
 LAYOUTS = [

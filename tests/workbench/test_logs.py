@@ -1,10 +1,10 @@
 import pytest
 
 from gpudiag.checks.catalog import find_case
-from gpudiag.glsl.library import SHIPPED, shipped_files
 from gpudiag.running.trial import Trial
-from gpudiag.ui.editor.logs import Problem, problems_in
-from gpudiag.ui.editor.snapshot import run_live
+from gpudiag.shader.library import SHIPPED, shipped_files
+from gpudiag.shader.logs import Problem, problems_in
+from gpudiag.workbench.shown import run_live
 
 ORIGINS = [("preamble.glsl", 3), ("snippets/a.glsl", 7), ("kernels/b.frag", 12)]
 SNIPPET = "snippets/nan_test/bits.glsl"

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from gpudiag.checks.catalog import find_case
-from gpudiag.glsl.library import SHIPPED
 from gpudiag.running.trial import Trial
-from gpudiag.ui.editor.snapshot import run_live
-from gpudiag.ui.editor.watch import Watch
+from gpudiag.shader.library import SHIPPED
+from gpudiag.workbench.shown import run_live
+from gpudiag.workbench.watch import Watch
 from tests.faults import FaultyTarget
 
 MINIMUM = "binary.minimum:layout=packed,nan_mask=float,nan_test=bits"

@@ -8,8 +8,8 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 
+from gpudiag.model.results import Binade, Sweep
 from gpudiag.numerics import Array
-from gpudiag.results import Binade, Sweep
 from gpudiag.sweep.table import input_value
 from gpudiag.ui import theme
 

@@ -8,7 +8,7 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
-from gpudiag.results import WORST_FIRST, CaseResult
+from gpudiag.model.results import WORST_FIRST, CaseResult
 from gpudiag.session import Run
 from gpudiag.sweep import table
 from gpudiag.sweep.functions import NAMES, select_functions

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
-from gpudiag.results import Example, Verdict
+from gpudiag.model.results import Example, Verdict
 from gpudiag.ui import theme
 from gpudiag.ui.views import Document, escaped, paragraph
 from gpudiag.ui.widgets import STRETCH, button, column, frame, row, splitter

@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QLineEdit
 
-from gpudiag.results import WORST_FIRST, CaseResult, Report, worst
+from gpudiag.model.results import WORST_FIRST, CaseResult, Report, worst
 from gpudiag.session import Run
 from gpudiag.ui import theme
 from gpudiag.ui.check.case_panel import CasePanel, verdict_line, wrong_beside_right

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from gpudiag import wording
-from gpudiag.results import Finding, Report
+from gpudiag.model.results import Finding, Report
 from gpudiag.session import Run
 from gpudiag.ui import theme
 from gpudiag.ui.check.case_panel import CasePanel, verdict_line, wrong_beside_right

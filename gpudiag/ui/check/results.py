@@ -10,10 +10,10 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from gpudiag import wording
-from gpudiag.report.environment import environment
-from gpudiag.report.markdown import summary_markdown
-from gpudiag.report.privacy import private_report
-from gpudiag.results import Report
+from gpudiag.model.results import Report
+from gpudiag.report.archive.privacy import private_report
+from gpudiag.report.render.environment import environment
+from gpudiag.report.render.markdown import summary_markdown
 from gpudiag.session import Run
 from gpudiag.ui import theme
 from gpudiag.ui.check.cases import CasesTab

@@ -10,14 +10,15 @@ from gpudiag.checks.catalog import default_suite
 from gpudiag.checks.check import Case
 from gpudiag.diagnosis.findings import topic_of
 from gpudiag.experiments.load import load_experiment
-from gpudiag.glsl.library import SHIPPED
-from gpudiag.report.journal import Journal
-from gpudiag.report.references import with_references
-from gpudiag.results import CaseResult, Evidence, Frame, Verdict
+from gpudiag.model.results import CaseResult, Evidence, Frame, Verdict
+from gpudiag.model.target import TargetInfo
+from gpudiag.report.archive.journal import Journal
+from gpudiag.report.compare.elsewhere import with_references
 from gpudiag.session import Request, Run, run_checks
-from gpudiag.targets.browser_wait import BrowserWait
+from gpudiag.shader.library import SHIPPED
+from gpudiag.targets.browser.wait import BrowserWait
 from gpudiag.targets.discovery import Found
-from gpudiag.targets.target import Target, TargetInfo
+from gpudiag.targets.target import Target
 from gpudiag.ui.target_pool import BROWSER, TargetPool
 
 

@@ -4,7 +4,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from gpudiag.results import WORST_FIRST
+from gpudiag.model.results import WORST_FIRST
 from gpudiag.ui.check.runner import Progress, Runner
 from gpudiag.ui.gl_view import GlView
 from gpudiag.ui.target_pool import BROWSER, purpose

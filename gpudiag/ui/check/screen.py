@@ -19,7 +19,7 @@ from gpudiag.ui.widgets import show_problem
 
 if TYPE_CHECKING:
     from gpudiag.experiments.experiment import Experiment
-    from gpudiag.results import Frame
+    from gpudiag.model.results import Frame
     from gpudiag.session import Run
     from gpudiag.ui.check.results import ResultsPage
     from gpudiag.ui.check.runner import Runner

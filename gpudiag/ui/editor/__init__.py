@@ -1,1 +1,1 @@
-"""The live editor. Only the modules in `widgets` need Qt."""
+"""The live editor's widgets."""

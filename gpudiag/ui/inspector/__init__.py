@@ -1,1 +1,1 @@
-"""The lane inspector. Only the modules in `widgets` need Qt."""
+"""The lane inspector's widgets."""

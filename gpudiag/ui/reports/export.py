@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
-from gpudiag.report.bundle import bundle_contents, zipped
+from gpudiag.report.archive.bundle import bundle_contents, zipped
 from gpudiag.saving import save
 from gpudiag.session import Run
 from gpudiag.ui import theme

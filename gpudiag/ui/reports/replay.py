@@ -8,10 +8,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QCheckBox, QDialog, QWidget
 
-from gpudiag.report.replay import Replayed, replay, stored_cases
-from gpudiag.results import Verdict
+from gpudiag.model.results import Verdict
+from gpudiag.report.reproducers.replay import Replayed, replay, stored_cases
 from gpudiag.session import Run
-from gpudiag.targets.browser_wait import BrowserWait
+from gpudiag.targets.browser.wait import BrowserWait
 from gpudiag.targets.discovery import Found
 from gpudiag.ui.target_pool import BROWSER, WINDOW, TargetPool
 from gpudiag.ui.tasks import in_background, on_window_thread

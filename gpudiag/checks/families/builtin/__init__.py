@@ -12,12 +12,12 @@ from gpudiag.checks.families.builtin.declare import Builtin, Operands
 from gpudiag.checks.plan import Plan, Setup
 from gpudiag.checks.probe import STAGE, probe
 from gpudiag.checks.topics import UNDEFINED_INPUTS
-from gpudiag.glsl.assemble import require
-from gpudiag.glsl.library import shipped_files
 from gpudiag.numerics import Array
 from gpudiag.numerics.bounds import Bounds, Operand, anything, exactly, where
 from gpudiag.numerics.formats import FP32, MEDIUMP, Format
 from gpudiag.numerics.functions import Math
+from gpudiag.shader.assemble import require
+from gpudiag.shader.library import shipped_files
 
 BUILTINS = {f"builtin.{each.name}": each for each in (*float_ops.BUILTINS, *integer_ops.BUILTINS)}
 

@@ -12,7 +12,7 @@ from gpudiag.numerics import Array, inputs
 from gpudiag.numerics.bounds import Bounds
 from gpudiag.numerics.formats import FP16, FP32
 from gpudiag.numerics.functions import Math
-from gpudiag.targets.vulkan_dialect import EXECUTION_MODES
+from gpudiag.shader.dialects import EXECUTION_MODES
 
 _COUNT = 4096
 _FORMATS = {"fp32": FP32, "fp16": FP16}

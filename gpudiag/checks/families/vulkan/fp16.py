@@ -10,12 +10,12 @@ from gpudiag.checks.families.builtin import BUILTINS
 from gpudiag.checks.families.builtin.declare import Builtin
 from gpudiag.checks.families.vulkan.typed import typed_probe
 from gpudiag.checks.plan import Plan, Setup, Step, Tensor
-from gpudiag.glsl.assemble import require
 from gpudiag.layouts import Dense
 from gpudiag.numerics import Array, inputs
 from gpudiag.numerics.bounds import Bounds, Operand, exactly
 from gpudiag.numerics.formats import FP16
 from gpudiag.numerics.functions import Math
+from gpudiag.shader.assemble import require
 
 _COUNT = 16_384
 _SPLAT_TEXELS = 256

@@ -5,10 +5,10 @@ import numpy as np
 from gpudiag.checks.check import Check, Topic, snippet, workload
 from gpudiag.checks.families.vulkan.typed import typed_probe
 from gpudiag.checks.plan import Plan, Setup
-from gpudiag.glsl.assemble import require
 from gpudiag.numerics import Array
 from gpudiag.numerics.bounds import Bounds
 from gpudiag.numerics.functions import Math
+from gpudiag.shader.assemble import require
 
 
 def _signed_bytes(m: Math, a: Bounds) -> Array:

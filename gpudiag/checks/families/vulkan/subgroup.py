@@ -7,10 +7,10 @@ import numpy as np
 
 from gpudiag.checks.check import Check, Choices, Topic, snippet, workload
 from gpudiag.checks.plan import Plan, Setup, Step, Tensor
-from gpudiag.glsl.assemble import require
 from gpudiag.layouts import Dense
 from gpudiag.numerics.bounds import Bounds, exactly
 from gpudiag.numerics.functions import Math
+from gpudiag.shader.assemble import require
 
 _GROUP_SIZE = 128  # the largest workgroup that every device has, and the largest subgroup that any has
 _ROWS = 16

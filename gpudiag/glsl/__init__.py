@@ -1,1 +1,0 @@
-"""From shader files and a case's choices to the exact text that a driver gets."""

@@ -1,0 +1,1 @@
+"""Plain records: jobs, targets, ids, results and evidence."""

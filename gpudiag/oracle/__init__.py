@@ -1,0 +1,1 @@
+"""Where right answers come from, and the one judge that holds an outcome against them."""

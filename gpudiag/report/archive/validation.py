@@ -1,0 +1,112 @@
+"""Checks that records from a stranger hold together, before numpy or a driver acts on their sizes."""
+
+import math
+import re
+
+from msgspec.structs import astuple
+
+from gpudiag.archive import size_text
+from gpudiag.layouts import Layout
+from gpudiag.model.job import TEXELS, Buffer, Job, Pass, Texture
+from gpudiag.model.results import Evidence, Frame, Report
+
+# An experiment at its limits: 2^24 values in, and as many written, with 25 bytes of bounds for each.
+MOST_EVIDENCE_BYTES = 600_000_000
+_MOST_JOB_BYTES = 256_000_000
+_MOST_SOURCE_CHARACTERS = 10_000_000  # an experiment's 8 MB of GLSL in one shader, and what constants may add
+_MOST_LANES = 2**24
+_MOST_GROUPS = 2**31 - 1
+
+
+class Inconsistent(Exception):
+    """The message is a clause that completes "it is damaged: "."""
+
+
+def _require(holds: object, problem: str) -> None:
+    if not holds:
+        raise Inconsistent(problem)
+
+
+def validate_report(report: Report) -> None:
+    _require(len({target.id for target in report.targets}) == len(report.targets), "two targets have the same id")
+    _require(0 <= report.seed < 2**63, "the seed is out of range")
+    for target in report.targets:
+        _require(all(finding.cases for finding in target.findings), "a finding has no case")
+        _require(len({case.id for case in target.cases}) == len(target.cases), "two cases have the same id")
+
+
+def is_readable(evidence: Evidence) -> bool:
+    try:
+        validate_evidence(evidence)
+    except Inconsistent:
+        return False
+    return True
+
+
+def validate_evidence(evidence: Evidence) -> None:
+    job = evidence.job
+    _require(job.passes and len(evidence.origins) == len(job.passes), "a job's passes and line maps do not match")
+    for resource in job.resources.values():
+        _validate_resource(resource)
+    total = sum(resource.size for resource in job.resources.values())
+    _require(total <= _MOST_JOB_BYTES, f"a job needs more than {size_text(_MOST_JOB_BYTES)}")
+    for step in job.passes:
+        _validate_pass(step, job)
+    for index, frame in enumerate(evidence.frames):
+        _require(all(0 <= source < index for source in frame.sources), "a frame's source does not come before it")
+        _validate_frame(frame, job)
+
+
+def _validate_resource(resource: Buffer | Texture) -> None:
+    filled = resource.size > 0 and resource.data and resource.size % len(resource.data) == 0
+    _require(filled, "a resource's data does not fill it")
+    if isinstance(resource, Texture):
+        channels, stored = TEXELS[resource.format]
+        sides = (resource.width, resource.height, resource.depth or 1)
+        fits = min(sides) > 0 and math.prod(sides) * channels * int(stored[1]) == resource.size
+        _require(fits, "a texture's sides do not match its size")
+
+
+def _validate_pass(step: Pass, job: Job) -> None:
+    _require(max(len(step.source), len(step.vertex_source)) <= _MOST_SOURCE_CHARACTERS, "a shader is larger than 10 MB")
+    named = {*step.reads, *(binding.resource for binding in step.bindings)}
+    _require(named <= job.resources.keys(), "a pass names a resource that its job lacks")
+    _require(step.stage == "compute" or isinstance(job.resources.get(step.target), Texture), "a pass has no target")
+    _require(all(0 <= count <= _MOST_GROUPS for count in step.groups), "a dispatch's size is out of range")
+    for binding in step.bindings:
+        is_texture = isinstance(job.resources[binding.resource], Texture)
+        _require(is_texture == (binding.kind in ("sampler", "image")), "a binding does not fit its resource")
+        _require(0 <= binding.slot < 10_000 and re.fullmatch(r"\w+", binding.name), "a binding is malformed")
+    for uniform in step.uniforms:
+        kind = re.fullmatch(r"float|u?int|[iu]?vec([234])", uniform.type)
+        fits = kind and len(uniform.data) == 4 * int(kind[1] or 1) and re.fullmatch(r"\w+", uniform.name)
+        _require(fits, "a uniform is malformed")
+
+
+def _validate_frame(frame: Frame, job: Job) -> None:
+    resource = job.resources.get(frame.tensor)
+    _require(resource and resource.size == len(frame.data), "a frame does not fit its resource")
+    if frame.role != "input":
+        read = frame.step in range(len(job.passes)) and any(frame.tensor in p.reads for p in job.passes[frame.step :])
+        _require(read, "no pass returns a frame")
+    _validate_layout(frame.layout, len(frame.data))
+    if accepted := frame.accepted:
+        count = math.prod(frame.layout.shape)
+        ends = (accepted.ideal, accepted.lo, accepted.hi, *(accepted.needed or ()), *(accepted.gap or ()))
+        fits = len(accepted.free) == count and all(len(end) == 8 * count for end in ends)
+        _require(fits and not accepted.free.translate(None, b"\0\1"), "a frame's bounds do not fit its shape")
+
+
+def _validate_layout(layout: Layout, size: int) -> None:
+    problem = "a frame's layout does not fit its data"
+    fields = (field if isinstance(field, tuple) else (field,) for field in astuple(layout))
+    numbers = [number for field in fields for number in field if isinstance(number, int)]
+    _require(len(layout.shape) <= 16 and all(0 <= number <= _MOST_LANES for number in numbers), problem)
+    _require(math.prod(layout.shape) <= _MOST_LANES, f"a tensor has more than {_MOST_LANES:,} values")
+    try:
+        grid = layout.grid
+        _require(0 < math.prod(layout.shape) <= grid.size and grid.size * layout.dtype.itemsize == size, problem)
+        # In every layout the last element has the last position.
+        _require(grid.lanes <= 16 and layout.position(*(side - 1 for side in layout.shape)) < grid.size, problem)
+    except (ArithmeticError, ValueError, IndexError):
+        raise Inconsistent(problem) from None

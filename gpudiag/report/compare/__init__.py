@@ -1,0 +1,1 @@
+"""Reports beside each other, and beside the references."""

@@ -1,0 +1,93 @@
+"""report.html: one page with no script, which loads nothing."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from gpudiag import wording
+from gpudiag.diagnosis.references import check_name
+from gpudiag.model.results import CaseResult, Evidence, Finding, Report, TargetReport, Verdict, worst
+from gpudiag.oracle.judge import Judged
+from gpudiag.report.compare.elsewhere import is_unusual
+from gpudiag.report.render import environment
+from gpudiag.report.render.heatmap import COLOURS, LaneMap, lane_maps
+from gpudiag.report.render.templates import render
+from gpudiag.session import Run
+from gpudiag.sweep import table
+
+
+@dataclass(frozen=True)
+class _Card:
+    finding: Finding
+    maps: list[LaneMap]
+    caption: str
+    source: str
+
+
+@dataclass(frozen=True)
+class _Family:
+    name: str
+    verdict: Verdict
+    counts: Counter[Verdict]
+    checks: dict[str, list[list[CaseResult]]]  # for each check, its cases on each target
+
+
+def report_html(run: Run) -> str:
+    report = run.report
+    cards = {
+        target.id: [_card(each, run.evidence.get((target.id, each.cases[0]))) for each in target.findings]
+        for target in report.targets
+    }
+    families = _families(report)
+    return render(
+        "report.html",
+        report=report,
+        cards=cards,
+        families=families,
+        skipped=_skipped,
+        is_unusual=is_unusual,
+        wording=wording,
+        facts=environment,
+        colours=COLOURS,
+        sweep_table=table,
+    )
+
+
+def _card(finding: Finding, evidence: Evidence | None) -> _Card:
+    if not evidence:
+        return _Card(finding, [], "", "")
+    with np.errstate(all="ignore"):
+        judged = [Judged.from_stored(frame) for frame in evidence.frames if frame.accepted]
+        shown = max(judged, key=lambda each: each.grade, default=None)
+    passes = evidence.job.passes
+    if not shown:
+        return _Card(finding, [], "", passes[min(len(evidence.logs), len(passes)) - 1].source)
+    grid = shown.frame.layout.grid
+    caption = f"{shown.frame.title}, {grid.width} by {grid.rows} texels"
+    caption += ": the worst texels of a larger run" if evidence.kept_texels else ""
+    return _Card(finding, lane_maps(shown), caption, passes[shown.frame.step or 0].source)
+
+
+def _skipped(target: TargetReport) -> dict[str, list[str]]:
+    by_reason: dict[str, list[str]] = {}
+    for case in target.cases:
+        if case.verdict == "skipped":
+            by_reason.setdefault(case.reason, []).append(case.id)
+    return by_reason
+
+
+def _families(report: Report) -> list[_Family]:
+    families: dict[str, dict[str, list[list[CaseResult]]]] = {}
+    for column, target in enumerate(report.targets):
+        for case in target.cases:
+            name = check_name(case.id)
+            checks = families.setdefault(name.partition(".")[0], {})
+            if name not in checks:
+                checks[name] = [[] for _ in report.targets]
+            checks[name][column].append(case)
+    counts = {
+        name: Counter(case.verdict for columns in checks.values() for cases in columns for case in cases)
+        for name, checks in families.items()
+    }
+    return [_Family(name, worst(counts[name]), counts[name], checks) for name, checks in sorted(families.items())]

@@ -1,0 +1,1 @@
+"""Running a stored failure again, here or with no gpudiag."""

@@ -1,0 +1,1 @@
+"""The one front end: all that reads, compiles or rewrites a shader."""

@@ -1,0 +1,1 @@
+"""SPIR-V: compiling to it, reading it, and what a module declares."""

@@ -1,0 +1,218 @@
+"""The back end for `vulkan`: a job's compute passes go to the GPU in one submission."""
+
+import struct
+from collections import OrderedDict
+from collections.abc import Hashable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Any
+
+from gpudiag.errors import Unavailable
+from gpudiag.model.job import BindingKind, Job, Outcome, Pass, PassOutcome, push_offsets
+from gpudiag.model.target import Api
+from gpudiag.shader.spirv.compile import INSTALL_GLSLANG, SHIPPED_CACHE, InvalidShader, find_glslang, spirv_of
+from gpudiag.targets.vulkan.device import Device, open_device, vk
+from gpudiag.targets.vulkan.memory import DeviceBuffer, DeviceImage, Staging, create
+
+_KEPT_PIPELINES = 128
+_GLSLANG_CALLS = 4  # at a time
+_FIRST_STAGING_BYTES = 1 << 22
+_TEXEL_BYTES = 16  # of the widest format; a copy must start on a whole texel
+_COMPUTE = vk.VK_SHADER_STAGE_COMPUTE_BIT
+_DESCRIPTORS: dict[BindingKind, int] = {
+    "sampler": vk.VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
+    "image": vk.VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
+    "storage": vk.VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+    "block": vk.VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
+}
+_NOT_A_REFUSAL = (vk.VkErrorDeviceLost, vk.VkErrorOutOfHostMemory, vk.VkErrorOutOfDeviceMemory)
+
+_Objects = dict[str, DeviceBuffer | DeviceImage]
+
+
+@dataclass(frozen=True)
+class _Pipeline:
+    handle: Any
+    layout: Any
+    set_layout: Any
+    cleanup: ExitStack
+
+
+class VulkanBackend:
+    def __init__(self, device: Device) -> None:
+        self.info, self._device, self._handle = device.info, device, device.handle
+        self._queue = vk.vkGetDeviceQueue(device.handle, device.queue_family, 0)
+        pool = vk.VkCommandPoolCreateInfo(
+            flags=vk.VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT, queueFamilyIndex=device.queue_family
+        )
+        request = vk.VkCommandBufferAllocateInfo(
+            commandPool=vk.vkCreateCommandPool(device.handle, pool, None), commandBufferCount=1
+        )
+        self._commands = vk.vkAllocateCommandBuffers(device.handle, request)[0]
+        clamped = {f"addressMode{axis}": vk.VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE for axis in "UVW"}
+        self._sampler = vk.vkCreateSampler(device.handle, vk.VkSamplerCreateInfo(**clamped), None)
+        self._staging = Staging(device, _FIRST_STAGING_BYTES)
+        self._pipelines: OrderedDict[Hashable, _Pipeline] = OrderedDict()
+        self._compilers = ThreadPoolExecutor(_GLSLANG_CALLS)
+
+    def run(self, job: Job) -> Outcome:
+        try:
+            return self._compile_and_run(job)
+        except Unavailable as reason:
+            return Outcome("stopped", message=str(reason))
+        except vk.VkErrorDeviceLost:
+            return Outcome("lost", message="The driver reset the GPU.")
+        except vk.VkError as error:
+            return Outcome("error", message=f"Vulkan reported {type(error).__name__}.")
+
+    def _compile_and_run(self, job: Job) -> Outcome:
+        while len(self._pipelines) > (0 if job.recompile else _KEPT_PIPELINES):
+            self._pipelines.popitem(last=False)[1].cleanup.close()
+        # glslang is the slow part of a first run, so all of a job's new shaders go to it at once.
+        new = {_key(step): step for step in job.passes if _key(step) not in self._pipelines}
+        modules = {key: self._compilers.submit(spirv_of, step) for key, step in new.items()}
+        ready: list[tuple[Pass, _Pipeline, float]] = []
+        for step in job.passes:
+            started = perf_counter()
+            try:
+                ready.append((step, self._pipeline(step, modules), perf_counter() - started))
+            except InvalidShader as log:
+                return Outcome("rejected", self._execute(job, ready), str(log), reached_driver=False)
+            except _NOT_A_REFUSAL:
+                raise
+            except vk.VkError as error:
+                refusal = f"The driver would not build a pipeline from valid SPIR-V ({type(error).__name__})."
+                return Outcome("rejected", self._execute(job, ready), refusal)
+        return Outcome("done", self._execute(job, ready))
+
+    def _pipeline(self, step: Pass, modules: dict[Hashable, Future[bytes]]) -> _Pipeline:
+        key = _key(step)
+        if key not in self._pipelines:
+            with ExitStack() as cleanup:
+                self._pipelines[key] = self._build(step, modules[key].result(), cleanup)
+        self._pipelines.move_to_end(key)
+        return self._pipelines[key]
+
+    def _make(self, kind: str, cleanup: ExitStack, **fields: Any) -> Any:
+        made = getattr(vk, f"vkCreate{kind}")(self._handle, getattr(vk, f"Vk{kind}CreateInfo")(**fields), None)
+        cleanup.callback(getattr(vk, f"vkDestroy{kind}"), self._handle, made, None)
+        return made
+
+    def _build(self, step: Pass, code: bytes, cleanup: ExitStack) -> _Pipeline:
+        module = self._make("ShaderModule", cleanup, codeSize=len(code), pCode=code)
+        slots = [(binding.slot, _DESCRIPTORS[binding.kind], 1, _COMPUTE) for binding in step.bindings]
+        set_layout = self._make("DescriptorSetLayout", cleanup, pBindings=slots)
+        pushed = [(_COMPUTE, 0, len(_push_constants(step)))] if step.uniforms else []
+        layout = self._make("PipelineLayout", cleanup, pSetLayouts=[set_layout], pPushConstantRanges=pushed)
+        count = len(step.specialization)
+        values = struct.pack(f"<{count}I", *(value & 0xFFFFFFFF for value in step.specialization))
+        constants = vk.VkSpecializationInfo(
+            pMapEntries=[(at, 4 * at, 4) for at in range(count)], dataSize=len(values), pData=vk.ffi.from_buffer(values)
+        )
+        stage = vk.VkPipelineShaderStageCreateInfo(
+            stage=_COMPUTE, module=module, pName="main", pSpecializationInfo=constants if count else None
+        )
+        request = vk.VkComputePipelineCreateInfo(stage=stage, layout=layout)
+        pipeline = vk.vkCreateComputePipelines(self._handle, vk.VK_NULL_HANDLE, 1, [request], None)[0]
+        cleanup.callback(vk.vkDestroyPipeline, self._handle, pipeline, None)
+        return _Pipeline(pipeline, layout, set_layout, cleanup.pop_all())
+
+    def _execute(self, job: Job, ready: list[tuple[Pass, _Pipeline, float]]) -> tuple[PassOutcome, ...]:
+        if not ready:
+            return ()
+        started = perf_counter()
+        transfers = [*job.resources, *(name for step, _, _ in ready for name in step.reads)]
+        spans = self._reserve([job.resources[name].size for name in transfers])
+        images = {binding.resource for step in job.passes for binding in step.bindings if binding.kind == "image"}
+        with ExitStack() as cleanup:
+            objects = {
+                name: create(self._device, job.resources[name], name in images, cleanup) for name in job.resources
+            }
+            vk.vkBeginCommandBuffer(self._commands, vk.VkCommandBufferBeginInfo())
+            cleanup.callback(vk.vkResetCommandBuffer, self._commands, 0)
+            for name, span in zip(job.resources, spans, strict=False):
+                self._staging.bytes[span] = job.resources[name].contents()
+                objects[name].upload(self._commands, self._staging, span.start)
+            reads = []
+            for step, pipeline, _ in ready:
+                self._barrier()
+                self._dispatch(step, pipeline, objects, cleanup)
+                reads.append(dict(zip(step.reads, spans, strict=False)))
+                if step.reads:
+                    self._barrier()
+                for name, span in reads[-1].items():
+                    objects[name].download(self._commands, self._staging, span.start)
+            self._barrier(vk.VK_PIPELINE_STAGE_HOST_BIT)
+            vk.vkEndCommandBuffer(self._commands)
+            vk.vkQueueSubmit(self._queue, 1, [vk.VkSubmitInfo(pCommandBuffers=[self._commands])], vk.VK_NULL_HANDLE)
+            vk.vkQueueWaitIdle(self._queue)
+        share = (perf_counter() - started) / len(ready)  # one submission has one time
+        return tuple(
+            PassOutcome({name: self._staging.bytes[span] for name, span in read.items()}, "", compile_seconds, share)
+            for read, (_, _, compile_seconds) in zip(reads, ready, strict=True)
+        )
+
+    def _reserve(self, sizes: list[int]) -> Iterator[slice]:
+        """A span of the staging buffer for each size."""
+        spans, end = [], 0
+        for size in sizes:
+            spans.append(slice(end, end + size))
+            end += size + -size % _TEXEL_BYTES
+        if end > self._staging.size:
+            self._staging, outgrown = Staging(self._device, end), self._staging
+            outgrown.cleanup.close()
+        return iter(spans)
+
+    def _barrier(self, before: int = vk.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT) -> None:
+        accesses = vk.VK_ACCESS_MEMORY_READ_BIT | vk.VK_ACCESS_MEMORY_WRITE_BIT
+        barrier = vk.VkMemoryBarrier(srcAccessMask=vk.VK_ACCESS_MEMORY_WRITE_BIT, dstAccessMask=accesses)
+        after = vk.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT
+        vk.vkCmdPipelineBarrier(self._commands, after, before, 0, 1, [barrier], 0, None, 0, None)
+
+    def _dispatch(self, step: Pass, pipeline: _Pipeline, objects: _Objects, cleanup: ExitStack) -> None:
+        point = vk.VK_PIPELINE_BIND_POINT_COMPUTE
+        vk.vkCmdBindPipeline(self._commands, point, pipeline.handle)
+        if step.bindings:
+            bound = self._descriptor_set(step, pipeline, objects, cleanup)
+            vk.vkCmdBindDescriptorSets(self._commands, point, pipeline.layout, 0, 1, [bound], 0, None)
+        if pushed := _push_constants(step):
+            vk.vkCmdPushConstants(self._commands, pipeline.layout, _COMPUTE, 0, len(pushed), vk.ffi.from_buffer(pushed))
+        vk.vkCmdDispatch(self._commands, *step.groups)
+
+    def _descriptor_set(self, step: Pass, pipeline: _Pipeline, objects: _Objects, cleanup: ExitStack) -> Any:
+        sizes = [(_DESCRIPTORS[binding.kind], 1) for binding in step.bindings]
+        pool = self._make("DescriptorPool", cleanup, maxSets=1, pPoolSizes=sizes)
+        request = vk.VkDescriptorSetAllocateInfo(descriptorPool=pool, pSetLayouts=[pipeline.set_layout])
+        made = vk.vkAllocateDescriptorSets(self._handle, request)[0]
+        writes = [
+            vk.VkWriteDescriptorSet(
+                dstSet=made,
+                dstBinding=binding.slot,
+                descriptorCount=1,
+                descriptorType=_DESCRIPTORS[binding.kind],
+                **objects[binding.resource].descriptor(self._sampler),
+            )
+            for binding in step.bindings
+        ]
+        vk.vkUpdateDescriptorSets(self._handle, len(writes), writes, 0, None)
+        return made
+
+
+def _key(step: Pass) -> Hashable:
+    return step.source, step.specialization, step.float_controls
+
+
+def _push_constants(step: Pass) -> bytes:
+    block = b""
+    for offset, uniform in zip(push_offsets(step.uniforms), step.uniforms, strict=True):
+        block = block.ljust(offset, b"\0") + uniform.data
+    return block
+
+
+def open_backend(api: Api, device: int) -> VulkanBackend:
+    opened = open_device(device)
+    if not find_glslang() and not any(SHIPPED_CACHE.glob("*")):
+        raise Unavailable(INSTALL_GLSLANG)
+    return VulkanBackend(opened)

@@ -1,1 +1,0 @@
-"""The lane inspector's widgets."""

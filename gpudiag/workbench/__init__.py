@@ -1,0 +1,1 @@
+"""What the editor and the lane inspector know and do, with no Qt."""
