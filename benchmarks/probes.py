@@ -1,12 +1,11 @@
 """The cost of the probes that come from field reports, on `gl`, with Mesa's shader cache off."""
 
 import os
-import threading
 import time
 
 from gpudiag.checks.catalog import select
-from gpudiag.running.suite import run_trials
-from gpudiag.running.trial import Trial
+from gpudiag.running.attempt import Trial
+from gpudiag.running.runner import Runner
 from gpudiag.targets.discovery import open_target
 
 FAMILIES = "algebra domain flow index lanes nan precision repeat storage texture workgroup"
@@ -17,11 +16,11 @@ def measure(seeds: int) -> None:
     programs: set[str] = set()
     before, started = os.times(), time.perf_counter()
     target = open_target("gl")
-    run_trials(
-        target,
+    Runner(target).run_all(
         trials,
-        lambda attempt: programs.update(each.text for each in attempt.prepared.shaders) if attempt.prepared else None,
-        threading.Event(),
+        lambda attempt: (
+            programs.update(each.module.text for each in attempt.prepared.shaders) if attempt.prepared else None
+        ),
     )
     target.close()
     user, system, worker_user, worker_system, _ = (now - then for now, then in zip(os.times(), before, strict=True))

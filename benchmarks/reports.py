@@ -17,8 +17,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from gpudiag.checks.catalog import select
-from gpudiag.model.results import Evidence
-from gpudiag.report.archive.bundle import read_bundle, write_bundle
+from gpudiag.model.evidence import Evidence
+from gpudiag.report.bundle import read_bundle, write_bundle
 from gpudiag.report.compare.fleet import group_reports
 from gpudiag.report.compare.pair import compare_runs
 from gpudiag.session import Request, Run, run_checks

@@ -6,14 +6,13 @@ The browser is headless Chromium on SwiftShader, with a new profile each time, s
 
 import os
 import tempfile
-import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, closing
 
 from gpudiag.checks.catalog import all_checks
-from gpudiag.running.suite import run_trials
-from gpudiag.running.trial import Trial
+from gpudiag.running.attempt import Trial
+from gpudiag.running.runner import Runner
 from gpudiag.shader.spirv.compile import SHIPPED_CACHE
 from gpudiag.targets.discovery import open_target
 from tests.browser import webgl_target
@@ -31,7 +30,7 @@ def measure(name: str, every: int) -> tuple[int, float]:
         else:
             target = cleanup.enter_context(closing(open_target(name)))
         started = time.perf_counter()
-        run_trials(target, trials, lambda attempt: verdicts.append(attempt.result.verdict), threading.Event())
+        Runner(target).run_all(trials, lambda attempt: verdicts.append(attempt.result.verdict))
         return len(verdicts) - verdicts.count("skipped"), time.perf_counter() - started
 
 

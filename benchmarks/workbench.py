@@ -13,13 +13,13 @@ from PySide6.QtCore import QEventLoop, QRegularExpression, QTimer
 from PySide6.QtWidgets import QApplication
 
 from gpudiag.layouts import AnyLayout, Dense, Packed2x2
-from gpudiag.model.results import Frame
+from gpudiag.model.evidence import Frame
 from gpudiag.numerics.bounds import exactly
-from gpudiag.oracle.judge import Judged
 from gpudiag.targets.discovery import open_target
 from gpudiag.ui import theme
 from gpudiag.ui.inspector.inspector import Inspector
-from gpudiag.ui.workbench import Workbench
+from gpudiag.ui.workbench_screen import WorkbenchScreen
+from gpudiag.workbench.workbench import Workbench
 
 WINDOW = (1100, 690)
 EDITS, FRAMES = 15, 60
@@ -37,7 +37,7 @@ def wait_for(done: Callable[[], object]) -> float:
 
 def edit_to_verdict(workbench: Workbench, case: str) -> None:
     workbench.open_case("gl", case, edit=True)
-    wait_for(lambda: not workbench.bench.background.busy)
+    wait_for(lambda: not workbench.background.busy)
     code, times = workbench.editor.code, []
     workbench.editor.open_file("snippets/nan_mask/float.glsl")
     for _ in range(EDITS):
@@ -47,11 +47,11 @@ def edit_to_verdict(workbench: Workbench, case: str) -> None:
         QApplication.processEvents()
         start = time.perf_counter()
         workbench.editor.documents.pause.timeout.emit()
-        wait_for(lambda: not workbench.bench.running)
+        wait_for(lambda: not workbench.bench.state.running)
         QApplication.processEvents()  # paints whatever is still due
         times.append(time.perf_counter() - start)
-        assert workbench.bench.latest and workbench.bench.latest.result.verdict == "pass"
-    values = workbench.bench.latest.result.values
+        assert workbench.bench.state.latest and workbench.bench.state.latest.result.verdict == "pass"
+    values = workbench.bench.state.latest.result.values
     median, worst = statistics.median(times) * 1e3, max(times) * 1e3
     print(f"edit to painted verdict, {values:,} values: median {median:.0f} ms, worst {worst:.0f} ms")
 
@@ -60,7 +60,7 @@ def open_and_pan(layout: AnyLayout) -> None:
     values = np.random.default_rng(1).standard_normal(layout.shape, np.float32)
     bounds = exactly(values)
     values[::97, ::89] = np.nan
-    judged = Judged(Frame("result", "output", "output", layout, layout.pack(values)), bounds)
+    judged = Frame("result", "output", "output", layout, layout.pack(values), 0, bounds)
     assert judged.grade  # a run has judged its output before the inspector gets it
     inspector = Inspector()
     inspector.resize(*WINDOW)
@@ -95,7 +95,7 @@ def main() -> None:
     theme.apply("light")
     gc.disable()  # as in the app, which collects on the window's thread alone
     with tempfile.TemporaryDirectory() as folder, patch("gpudiag.workbench.project.edits_folder", lambda: Path(folder)):
-        workbench = Workbench(lambda: {"gl": target}, None)
+        workbench = WorkbenchScreen(lambda: {"gl": target}, None)
         workbench.resize(*WINDOW)
         workbench.show()
         for shape in ("3x5x7", "3x19x19"):

@@ -55,7 +55,7 @@ def tour(window: MainWindow) -> None:
 
     window.check.results.findings.open_case()
     workbench = window.show_screen(WORKBENCH)
-    wait(lambda: not workbench.bench.background.busy and not workbench.inspector.background.busy)
+    wait(lambda: not workbench.background.busy and not workbench.inspector.background.busy)
     save("inspector")
 
     theme.apply("dark")
@@ -66,8 +66,8 @@ def tour(window: MainWindow) -> None:
         while not found.isNull():
             found.insertText(new)
             found = code.document().find(old, found)
-    wait(lambda: not workbench.bench.running and not workbench.inspector.background.busy)
-    assert workbench.bench.latest.result.verdict == "pass"
+    wait(lambda: not workbench.bench.state.running and not workbench.inspector.background.busy)
+    assert workbench.bench.state.latest.result.verdict == "pass"
     save("editor")
 
 

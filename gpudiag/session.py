@@ -2,21 +2,21 @@
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 
 from gpudiag.checks.check import Case
 from gpudiag.diagnosis.diagnose import diagnose
 from gpudiag.diagnosis.differences import compare_targets
-from gpudiag.diagnosis.observed import Observed
 from gpudiag.experiments.experiment import ExperimentCheck
+from gpudiag.model.evidence import Evidence
 from gpudiag.model.job import Job
-from gpudiag.model.results import DEFAULT_SEED, CaseResult, Evidence, Report, TargetReport
+from gpudiag.model.results import DEFAULT_SEED, CaseResult, Report, TargetReport
 from gpudiag.model.target import TargetInfo
+from gpudiag.running.attempt import DEFAULT_TIMEOUT, Attempt, Trial
+from gpudiag.running.parallel import in_parallel
 from gpudiag.running.processes import processes_for, run_in_processes
-from gpudiag.running.suite import run_trials
-from gpudiag.running.trial import DEFAULT_TIMEOUT, Attempt, Trial
+from gpudiag.running.runner import Runner
 from gpudiag.shader.library import SHIPPED, Library
 from gpudiag.system import describe_system
 from gpudiag.targets.discovery import side_by_side
@@ -59,9 +59,9 @@ def run_checks(
 ) -> Run:
     """Calls the listeners from other threads. To end at once, set `cancel` and close the targets."""
     session = _Session(request, on_result, on_diagnosis, cancel or threading.Event())
-    with ThreadPoolExecutor() as pool:
-        turns = pool.map(lambda sharing: [session.check(target) for target in sharing], side_by_side(targets))
-        by_id = {report.id: report for reports in turns for report in reports}
+    gpus = side_by_side(targets)
+    turns = in_parallel(lambda sharing, _: [session.check(target) for target in sharing], gpus, len(gpus))
+    by_id = {report.id: report for reports in turns for report in reports}
     reports = [by_id[target.info.id] for target in targets]
     session.compare(reports)
     report = Report(
@@ -74,9 +74,9 @@ def run_checks(
     return Run(report, session.evidence)
 
 
-def _digest(attempt: Attempt) -> tuple[Observed, Evidence | None]:
-    wanted = attempt.result.verdict not in ("pass", "skipped") or not attempt.trial.case.check.shipped
-    return Observed.of(attempt), attempt.evidence() if wanted else None
+def _digest(attempt: Attempt) -> tuple[Attempt, Evidence | None]:
+    wanted = attempt.result.verdict not in ("pass", "skipped") or attempt.case.check.authority == "author"
+    return attempt.without_data(), attempt.evidence() if wanted else None
 
 
 def _start_slots(target: Target, timeout: float) -> None:
@@ -97,11 +97,11 @@ class _Session:
         info, request = target.info, self.request
         cases = request.cases_for(info)
         trials = [Trial(case, request.seed, request.library, timeout=request.timeout) for case in cases]
-        seen: dict[Case, Observed] = {}
+        seen: dict[Case, Attempt] = {}
 
-        def record(digest: tuple[Observed, Evidence | None]) -> None:
-            observed, kept = digest
-            result, seen[observed.case] = observed.result, observed
+        def record(digest: tuple[Attempt, Evidence | None]) -> None:
+            attempt, kept = digest
+            result, seen[attempt.case] = attempt.result, attempt
             if kept:
                 self.evidence[info.id, result.id] = kept
             if isinstance(target, ShowsProgress):
@@ -112,9 +112,10 @@ class _Session:
             _start_slots(target, request.timeout)
             run_in_processes(target, trials, processes, _digest, record, self.cancel)
         remaining = [trial for trial in trials if trial.case not in seen]
-        run_trials(target, remaining, lambda attempt: record(_digest(attempt)), self.cancel)
-        observed = [seen[case] for case in cases if case in seen]
-        diagnosis = diagnose(target, observed, request.seed, self.cancel, partial(self.on_diagnosis, info))
+        runner = Runner(target, self.cancel)
+        runner.run_all(remaining, lambda attempt: record(_digest(attempt)))
+        attempts = [seen[case] for case in cases if case in seen]
+        diagnosis = diagnose(runner, attempts, request.seed, partial(self.on_diagnosis, info))
         self.evidence.update({(info.id, key): evidence for key, evidence in diagnosis.evidence.items()})
         results = [
             seen[case].result

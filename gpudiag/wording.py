@@ -21,13 +21,14 @@ Shared = list[tuple[str, Finding]]  # each target's own account of one finding
 MEANINGS: dict[Verdict, str] = {
     "crash": "the driver died, hung or lost the device",
     "fault": "the specification forbids this result: the driver or GPU is broken",
+    "hazard": "the shader itself is wrong, so it may work on one GPU and fail on the next",
     "mismatch": "an edited shader or an experiment missed its expected values",
     "error": "a bug in gpudiag itself",
     "quirk": "allowed by the specification, but it breaks something that ML code relies on",
     "pass": "allowed, and what ML code relies on",
     "skipped": "not tested",
 }
-VERIFIED = "Verified"
+WORKAROUNDS = "Workarounds"  # the heading of a finding's section
 SOFTWARE_ONLY = (
     "No hardware GPU was tested. A software driver ran on the CPU instead, so this says nothing about a GPU."
 )
@@ -35,6 +36,7 @@ SOFTWARE_ONLY = (
 _HEADLINES: dict[Verdict, str] = {
     "crash": "The driver crashed or hung on some shaders.",
     "fault": "Some results are wrong in ways that the specification forbids.",
+    "hazard": "Some shaders are themselves wrong.",
     "mismatch": "Some shaders missed their expected values.",
     "error": "gpudiag itself failed on some cases, so they say nothing about the GPU.",
     "quirk": "No fault found. There are quirks, as on most GPUs: they matter only if a model meets one.",
@@ -123,11 +125,11 @@ def example_text(example: Example) -> str:
 
 def shared_findings(report: Report) -> list[Shared]:
     """Worst first. A finding that several targets have is told once; two of one target stay apart."""
-    groups: dict[tuple[Verdict, str, int], Shared] = {}
+    groups: dict[tuple[str, bool, int], Shared] = {}
     for target in report.targets:
-        seen: Counter[tuple[Verdict, str]] = Counter()
+        seen: Counter[tuple[str, bool]] = Counter()
         for finding in target.findings:
-            name = finding.verdict, finding.title
+            name = finding.key, bool(finding.spoils)
             seen[name] += 1
             groups.setdefault((*name, seen[name]), []).append((target.id, finding))
     return sorted(groups.values(), key=lambda group: worst_first(group[0][1]))
@@ -139,7 +141,7 @@ def finding_sections(finding: Finding) -> list[tuple[str, str]]:
     sections = {
         "What happens": [finding.breaks, example, *finding.patterns],
         "What to do": [finding.advice],
-        "Workarounds": workaround_lines(finding),
+        WORKAROUNDS: [*cure_lines(finding), *_failure_lines(finding)],
         "When it happens": condition_lines(finding),
         "Where it starts": [
             finding.first_wrong_pass and f"The first wrong pass is {finding.first_wrong_pass}.",
@@ -157,14 +159,23 @@ def finding_sections(finding: Finding) -> list[tuple[str, str]]:
     return [(heading, text) for heading, text in texts.items() if text]
 
 
-def workaround_lines(finding: Finding) -> list[str]:
-    """A verified change has a short line, with its proof on the next. Changes that failed alike share a line."""
+def cure_lines(finding: Finding) -> list[str]:
+    """A verified change has a short line, with its proof on the next."""
+    return [line for each in finding.workarounds if each.verified for line in _claim_and_proof(each) if line]
+
+
+def cure_claims(finding: Finding) -> set[str]:
+    """The short ones among the `cure_lines`, which are shown in green."""
+    return {_claim_and_proof(each)[0] for each in finding.workarounds if each.verified}
+
+
+def _failure_lines(finding: Finding) -> list[str]:
+    """Changes that failed alike share a line."""
     failed: dict[str, list[str]] = {}
     for each in finding.workarounds:
         if not each.verified:
             failed.setdefault(each.outcome, []).append(each.change)
-    verified = [line for each in finding.workarounds if each.verified for line in _claim_and_proof(each) if line]
-    return verified + [workaround_text(Workaround("; ".join(changes), False, why)) for why, changes in failed.items()]
+    return [workaround_text(Workaround("; ".join(changes), False, why)) for why, changes in failed.items()]
 
 
 def change_text(workaround: Workaround) -> str:
@@ -177,7 +188,7 @@ def workaround_text(workaround: Workaround) -> str:
 
 def _claim_and_proof(workaround: Workaround) -> tuple[str, str]:
     cost = "" if workaround.cost is None else f" Run time at this size: {workaround.cost:.1f}x."
-    status = VERIFIED if workaround.verified else "Not verified"
+    status = "Verified" if workaround.verified else "Not verified"
     return f"{status}: {change_text(workaround)}.", f"{workaround.outcome}{cost}".strip()
 
 

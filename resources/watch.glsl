@@ -1,13 +1,14 @@
-// Put round a shader whose main() has been renamed, to bring a watched expression's bits back.
+// Put round a shader whose main() has been renamed, to bring a watched expression's bits back. Every name starts with
+// gpudiag_, since the shader's own macros are in force here.
 #when part=head
 highp uvec4 gpudiag_bits = uvec4(0u);
 highp uint gpudiag_type = 0u;
 highp uint gpudiag_count = 0u;
 
-void gpudiag_note(highp uvec4 bits, highp uint type) {
+void gpudiag_note(highp uvec4 gpudiag_lanes, highp uint gpudiag_kind) {
     gpudiag_count += 1u;
-    gpudiag_type = type;
-    if (gpudiag_count == ${evaluation}u) gpudiag_bits = bits;
+    gpudiag_type = gpudiag_kind;
+    if (gpudiag_count == ${evaluation}u) gpudiag_bits = gpudiag_lanes;
 }
 
 $overloads
@@ -20,8 +21,9 @@ uniform highp int gpudiag_byte;
 void main() {
     gpudiag_main();
     if (gpudiag_byte >= 0) {
-        highp uint word = gpudiag_byte < 16 ? gpudiag_bits[(gpudiag_byte >> 2) & 3] : gpudiag_count << 8 | gpudiag_type;
-        $output = $output_type((word >> (8 * (gpudiag_byte & 3))) & 255u);
+        highp uint gpudiag_word = gpudiag_bits[(gpudiag_byte >> 2) & 3];
+        if (gpudiag_byte >= 16) gpudiag_word = gpudiag_count << 8 | gpudiag_type;
+        $output = $output_type((gpudiag_word >> (8 * (gpudiag_byte & 3))) & 255u);
     }
 }
 #end
@@ -32,14 +34,12 @@ layout(std430, binding = $slot) writeonly buffer GpudiagNoted { highp uint gpudi
 
 void main() {
     gpudiag_main();
-    highp uvec3 size = gl_NumWorkGroups * gl_WorkGroupSize;
-    highp uint at = (gl_GlobalInvocationID.z * size.y + gl_GlobalInvocationID.y) * size.x + gl_GlobalInvocationID.x;
-    if (at == 0u) {
-        for (int axis = 0; axis < 3; axis++) gpudiag_noted[axis] = size[axis];
-    }
-    if (at < ${room}u) {
-        for (uint lane = 0u; lane < 4u; lane++) gpudiag_noted[3u + 5u * at + lane] = gpudiag_bits[lane];
-        gpudiag_noted[7u + 5u * at] = gpudiag_count << 8 | gpudiag_type;
+    highp uvec3 gpudiag_size = gl_NumWorkGroups * gl_WorkGroupSize, gpudiag_id = gl_GlobalInvocationID;
+    highp uint gpudiag_at = (gpudiag_id[2] * gpudiag_size[1] + gpudiag_id[1]) * gpudiag_size[0] + gpudiag_id[0];
+    for (uint gpudiag_lane = 0u; gpudiag_lane < 4u && gpudiag_at < ${room}u; gpudiag_lane++) {
+        if (gpudiag_at == 0u && gpudiag_lane < 3u) gpudiag_noted[gpudiag_lane] = gpudiag_size[gpudiag_lane];
+        gpudiag_noted[3u + 5u * gpudiag_at + gpudiag_lane] = gpudiag_bits[gpudiag_lane];
+        gpudiag_noted[7u + 5u * gpudiag_at] = gpudiag_count << 8 | gpudiag_type;
     }
 }
 #end

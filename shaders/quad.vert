@@ -1,4 +1,13 @@
 // Two triangles over the whole target, as TensorFlow.js draws them.
+#when legacy=True
+attribute vec2 gpudiag_corner;
+varying vec2 $varying;
+
+void main() {
+    $varying = gpudiag_corner;
+    gl_Position = vec4($varying * 2.0 - 1.0, 0.0, 1.0);
+}
+#otherwise
 out highp vec2 $varying;
 
 void main() {
@@ -6,3 +15,4 @@ void main() {
     $varying = vec2(float(corner >> 1), float(1 - (corner & 1)));
     gl_Position = vec4($varying * 2.0 - 1.0, 0.0, 1.0);
 }
+#end

@@ -1,6 +1,7 @@
 import pytest
 
 from gpudiag.targets.discovery import open_target
+from tests import browser
 
 
 def _opened(name):
@@ -22,3 +23,9 @@ def gles():
 @pytest.fixture(scope="session")
 def vulkan():
     yield from _opened("vulkan")
+
+
+@pytest.fixture(scope="module")
+def webgl():
+    with browser.webgl_target() as (target, _):
+        yield target

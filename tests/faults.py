@@ -5,7 +5,8 @@ import re
 from msgspec.structs import replace
 
 from gpudiag.checks.catalog import find_case
-from gpudiag.running.trial import Trial, run_trial
+from gpudiag.running.attempt import Trial
+from gpudiag.running.trial import run_trial
 
 
 class FaultyTarget:
@@ -16,7 +17,9 @@ class FaultyTarget:
         self._target, self._rewrite, self._damage = target, rewrite, damage
 
     def run(self, job, timeout, slot=0):
-        passes = tuple(replace(each, source=self._rewrite(each.source)) for each in job.passes)
+        passes = tuple(
+            replace(each, module=replace(each.module, text=self._rewrite(each.module.text))) for each in job.passes
+        )
         return self._damage(job, self._target.run(replace(job, passes=passes), timeout, slot))
 
     def close(self):

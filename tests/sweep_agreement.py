@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from gpudiag.running.trial import Trial
+from gpudiag.running.attempt import Trial
 from gpudiag.sweep.functions import NAMES, Function
 from gpudiag.sweep.on_cpu import BLOCK, stream
 from gpudiag.sweep.on_gpu import GpuJudge

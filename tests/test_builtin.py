@@ -10,14 +10,14 @@ import pytest
 from gpudiag.checks.catalog import find_case
 from gpudiag.checks.families.builtin import BUILTINS
 from gpudiag.numerics.formats import FP32
-from gpudiag.running.trial import Trial
+from gpudiag.running.attempt import Trial
 from gpudiag.shader.dialects import gl_dialect
 from gpudiag.shader.library import shipped_files
 from gpudiag.shader.spirv.compile import find_glslang
 from tests.dialects import info_for
 from tests.faults import FaultyTarget, macro, result_of
 from tests.mutation.catalog import all_mutants
-from tests.mutation.mutant import Hunt, Mutant
+from tests.mutation.mutant import Mutant, MutantJudge
 
 
 def test_every_function_in_the_shaders_has_a_check():
@@ -84,17 +84,17 @@ SAMPLE = random.Random(0).sample([each for each in all_mutants(1) if each.likely
 
 @pytest.mark.parametrize("mutant", SAMPLE, ids=lambda mutant: mutant.name)
 def test_a_sample_of_planted_faults_is_found(gl, gles, mutant):
-    assert Hunt({"gl": gl, "gles": gles}).first_to_notice(mutant)
+    assert MutantJudge({"gl": gl, "gles": gles}).first_to_notice(mutant)
 
 
 def test_a_fault_that_does_not_compile_is_not_counted_as_found(gl):
     with pytest.raises(AssertionError, match="cannot run"):
-        Hunt({"gl": gl}).first_to_notice(Mutant("nonsense", "gl", ("builtin.exp",), macro("exp(x) nonsense")))
+        MutantJudge({"gl": gl}).first_to_notice(Mutant("nonsense", "gl", ("builtin.exp",), macro("exp(x) nonsense")))
 
 
 def test_a_mediump_integer_is_widened_before_it_loses_its_sign(tmp_path):
     """A conversion has its operand's precision, so on a 16-bit GPU uint(-1) would come back as 65,535."""
     trial = Trial(find_case("builtin.int_negate:precision=mediump"))
-    (tmp_path / "a.frag").write_text(trial.prepare(info_for(gl_dialect(True, 300, ()))).shaders[0].text)
+    (tmp_path / "a.frag").write_text(trial.prepare(info_for(gl_dialect(True, 300, ()))).shaders[0].module.text)
     tree = subprocess.run([find_glslang(), "-i", "a.frag"], cwd=tmp_path, capture_output=True, text=True).stdout
     assert set(re.findall(r"Convert int to uint \( temp (\w+)", tree)) == {"highp"}

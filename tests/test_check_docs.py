@@ -6,7 +6,8 @@ from pathlib import Path
 
 from gpudiag.checks.catalog import all_checks, default_suite
 from gpudiag.paths import RESOURCES
-from gpudiag.running.trial import Trial, run_trial
+from gpudiag.running.attempt import Trial
+from gpudiag.running.trial import run_trial
 from gpudiag.shader.library import SHIPPED
 from tests.faults import FaultyTarget, macro
 

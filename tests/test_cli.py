@@ -66,7 +66,7 @@ def test_passes_and_quirks_exit_with_0_and_the_json_keeps_its_contract(gpudiag):
     done = gpudiag(*ONE_CHECK, "--only", "builtin.asin:region=ordinary", "--json", **SOFTWARE)
     report = json.loads(done.stdout)
     (target,) = report["targets"]
-    assert (done.returncode, report["format"], target["id"], target["software"]) == (0, 1, "gl", True)
+    assert (done.returncode, report["format"], target["id"], target["software"]) == (0, 2, "gl", True)
     assert [(case["verdict"], case["values"]) for case in target["cases"]] == [*[("pass", 256)] * 2, ("quirk", 65536)]
     (finding,) = target["findings"]
     assert (finding["verdict"], finding["cases"]) == ("quirk", [target["cases"][-1]["id"]])

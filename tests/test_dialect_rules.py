@@ -10,7 +10,7 @@ from gpudiag.checks.catalog import default_suite, find_case
 from gpudiag.checks.plan import math_for
 from gpudiag.errors import Unsupported
 from gpudiag.numerics.bounds import FAULT, PASS, QUIRK
-from gpudiag.running.trial import Trial
+from gpudiag.running.attempt import Trial
 from gpudiag.shader.dialects import gl_dialect, vulkan_dialect
 from tests.dialects import info_for
 from tests.faults import FaultyTarget, macro, result_of
@@ -126,7 +126,7 @@ def jobs(info):
 def test_no_sampler_or_image_has_a_precision_on_the_desktop():
     """Before GLSL 4.40 only integers and floats take one, which glslang does not enforce."""
     sources = {
-        step.source for _, job in jobs(info_for(gl_dialect(False, 430, ()))) for step in getattr(job, "passes", ())
+        step.module.text for _, job in jobs(info_for(gl_dialect(False, 430, ()))) for step in getattr(job, "passes", ())
     }
     assert len(sources) > 200
     assert not [source for source in sources if re.search(r"(high|medium|low)p\s+[iu]?(sampler|image)", source)]

@@ -5,11 +5,11 @@ from gpudiag.checks.catalog import all_checks, default_suite, find_case
 from gpudiag.checks.families.argminmax import windows
 from gpudiag.checks.families.half import ROUNDING_FACT
 from gpudiag.errors import BadInput
-from gpudiag.running.trial import Trial, run_trial
+from gpudiag.running.attempt import Trial
+from gpudiag.running.trial import run_trial
 from tests.faults import FaultyTarget, macro, result_of
 
-FAMILIES = ("activation", "argminmax", "binary", "conv", "conv1x1", "dequantise", "half", "matmul", "reduce", "softmax")
-KERNELS = [name for name in all_checks() if name.split(".")[0] in FAMILIES]
+KERNELS = [name for name, check in all_checks().items() if check.kind == "kernel"]
 
 
 def swap(old, new):
@@ -147,7 +147,7 @@ def smallest_case(name):
 def test_the_smallest_shape_passes_with_its_own_inputs_and_with_others(gles, name):
     attempt = run_trial(gles, Trial(smallest_case(name)))
     assert attempt.result.verdict == "pass", attempt.result
-    given = [each.frame for each in attempt.frames if each.frame.role == "input" and each.frame.tensor != "parameters"]
+    given = [each for each in attempt.frames if each.role == "input" and each.tensor != "parameters"]
     twos = {frame.tensor: np.full_like(frame.values(), 2) for frame in given}
     edited = run_trial(gles, Trial(smallest_case(name), inputs=twos))
     assert edited.result.verdict == "pass", edited.result
@@ -174,7 +174,7 @@ def test_a_shape_that_a_kernel_cannot_take_is_refused(gles, case, reason):
 def test_the_reported_minimum_is_in_the_default_suite(gles):
     case = "binary.minimum:layout=packed,nan_mask=float,nan_test=bits"
     assert case in {each.id for each in default_suite()}
-    a, b, result = (each.frame.values().ravel() for each in run_trial(gles, Trial(find_case(case))).frames)
+    a, b, result = (each.values().ravel() for each in run_trial(gles, Trial(find_case(case))).frames)
     assert (a[0], b.tolist()) == (np.float32(1.84), [6])
     assert result[:4].tolist() == [np.float32(1.84), 6, -1, 0]
 

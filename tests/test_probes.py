@@ -5,25 +5,15 @@ import re
 import pytest
 from msgspec.structs import replace
 
-from gpudiag.checks.catalog import find_case, select
-from gpudiag.running.trial import Trial, run_trial
+from gpudiag.checks.catalog import default_suite, find_case
+from gpudiag.checks.families import builtin, vulkan
+from gpudiag.running.attempt import Trial
+from gpudiag.running.trial import run_trial
 from tests.faults import FaultyTarget, macro, result_of
 
-FAMILIES = (
-    "algebra",
-    "domain",
-    "flow",
-    "index",
-    "infinity",
-    "lanes",
-    "nan",
-    "precision",
-    "repeat",
-    "storage",
-    "texture",
-    "workgroup",
-)
-CASES = select(FAMILIES)
+# The built-ins and the checks that only Vulkan can run have tests of their own.
+_ELSEWHERE = {check.name for module in (builtin, vulkan) for check in module.CHECKS}
+CASES = [case for case in default_suite() if case.check.kind == "probe" and case.check.name not in _ELSEWHERE]
 
 
 def sub(pattern, replacement):

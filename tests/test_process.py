@@ -63,7 +63,8 @@ worker._GRACE_SECONDS = 0
 with worker._dying_after(0.1):
     ctypes.PyDLL(None).pause()
 """
-    assert subprocess.run([sys.executable, "-c", hang_holding_the_gil], capture_output=True, timeout=60).returncode == 1
+    done = subprocess.run([sys.executable, "-c", hang_holding_the_gil], capture_output=True, text=True, timeout=60)
+    assert done.stderr.startswith("Timeout (") and "Traceback" not in done.stderr
 
 
 def test_a_failure_before_any_command_is_not_taken_for_a_fault(log):

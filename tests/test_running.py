@@ -6,15 +6,14 @@ import threading
 
 import numpy as np
 import pytest
-from msgspec.structs import replace
 
 from gpudiag.checks.catalog import find_case, select
 from gpudiag.checks.probe import probe
 from gpudiag.model.job import Outcome
 from gpudiag.numerics.bounds import FAULT
-from gpudiag.oracle.judge import Judged
-from gpudiag.running.suite import run_trials
-from gpudiag.running.trial import Trial, run_trial
+from gpudiag.running.attempt import Trial
+from gpudiag.running.runner import Runner
+from gpudiag.running.trial import run_trial
 from gpudiag.shader.library import SHIPPED, shipped_files
 from tests.faults import FaultyTarget, macro, result_of
 
@@ -24,7 +23,7 @@ SHARED = "uniform int operation"
 
 
 def ending_as(status, when="", **fields):
-    return lambda job, outcome: Outcome(status, **fields) if re.search(when, job.passes[0].source) else outcome
+    return lambda job, outcome: Outcome(status, **fields) if re.search(when, job.passes[0].module.text) else outcome
 
 
 @pytest.mark.parametrize(
@@ -74,22 +73,22 @@ def test_the_seed_decides_the_inputs(gl):
 
 def test_each_pass_is_judged_from_what_it_really_got(gl):
     attempt = run_trial(FaultyTarget(gl, WRONG_EXP), Trial(find_case("softmax.pack4")))
-    passes = [each for each in attempt.frames if each.frame.role == "pass"]
-    guilty = [index for index, step in enumerate(attempt.prepared.job.passes) if "exp(" in step.source]
-    assert [each.frame.step for each in passes if each.grade] == guilty == [attempt.result.first_wrong_pass]
+    passes = [each for each in attempt.frames if each.role == "pass"]
+    guilty = [index for index, step in enumerate(attempt.prepared.job.passes) if "exp(" in step.module.text]
+    assert [each.step for each in passes if each.grade] == guilty == [attempt.result.first_wrong_pass]
 
 
 def test_a_case_that_is_judged_only_at_its_end_counts_its_values(gl):
     assert result_of(gl, "storage.rgba8_encoding").values > 0
 
 
-def in_company(target, cancel=None):
+def sharing_a_program(target, cancel=None):
     """By built-in: the results of three that can share a program."""
     cases = [find_case(f"builtin.{name}:region=ordinary") for name in ("exp", "exp2", "sqrt")]
     attempts = []
-    run_trials(target, [Trial(case) for case in cases], attempts.append, cancel or threading.Event())
-    assert len(attempts) == len({each.trial.case for each in attempts})
-    return {each.trial.case.check.name.removeprefix("builtin."): each.result for each in attempts}
+    Runner(target, cancel).run_all([Trial(case) for case in cases], attempts.append)
+    assert len(attempts) == len({each.case for each in attempts})
+    return {each.case.check.name.removeprefix("builtin."): each.result for each in attempts}
 
 
 def verdicts(results):
@@ -102,19 +101,23 @@ def recording(target, sources):
 
 def test_built_ins_share_one_program_and_get_the_same_results(gl):
     sources = []
-    results = in_company(recording(gl, sources))
+    results = sharing_a_program(recording(gl, sources))
     assert len(set(sources)) == 1
     assert results["exp"] == result_of(gl, EXP)
 
 
 def test_a_fault_in_a_shared_program_is_confirmed_alone(gl):
-    results = in_company(FaultyTarget(gl, WRONG_EXP))
+    results = sharing_a_program(FaultyTarget(gl, WRONG_EXP))
     assert verdicts(results) == ["fault", "pass", "pass"] and not results["exp"].note
 
 
 @pytest.mark.parametrize(("status", "verdict"), [("crashed", "crash"), ("hung", "crash"), ("rejected", "fault")])
 def test_a_shared_program_that_dies_costs_only_the_guilty_case(gl, status, verdict):
-    assert verdicts(in_company(FaultyTarget(gl, damage=ending_as(status, r"sqrt\(")))) == ["pass", "pass", verdict]
+    assert verdicts(sharing_a_program(FaultyTarget(gl, damage=ending_as(status, r"sqrt\(")))) == [
+        "pass",
+        "pass",
+        verdict,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -126,24 +129,24 @@ def test_a_shared_program_that_dies_costs_only_the_guilty_case(gl, status, verdi
     ],
 )
 def test_a_failure_that_shows_only_together_is_kept(gl, fault, verdict):
-    results = in_company(FaultyTarget(gl, **fault))
+    results = sharing_a_program(FaultyTarget(gl, **fault))
     assert verdicts(results) == [verdict, "pass", "pass"]
     assert "program of its own" in results["exp"].note
 
 
 def test_a_shared_program_that_is_only_slow_is_no_crash(gl):
-    assert verdicts(in_company(FaultyTarget(gl, damage=ending_as("hung", SHARED)))) == ["pass"] * 3
+    assert verdicts(sharing_a_program(FaultyTarget(gl, damage=ending_as("hung", SHARED)))) == ["pass"] * 3
 
 
 def test_nothing_is_rerun_after_a_lost_device(gl):
     sources = []
-    results = in_company(recording(FaultyTarget(gl, damage=ending_as("lost", SHARED)), sources))
+    results = sharing_a_program(recording(FaultyTarget(gl, damage=ending_as("lost", SHARED)), sources))
     assert verdicts(results) == ["crash", "pass", "pass"] and len(sources) == 3
 
 
 def test_a_cancel_leaves_the_remaining_cases_out(gl):
     cancel = threading.Event()
-    assert list(in_company(FaultyTarget(gl, lambda source: cancel.set() or source), cancel)) == ["exp"]
+    assert list(sharing_a_program(FaultyTarget(gl, lambda source: cancel.set() or source), cancel)) == ["exp"]
 
 
 def test_kernels_and_nan_probes_never_share():
@@ -157,12 +160,12 @@ def test_a_probe_keeps_its_worst_values_with_a_job_that_repeats_them(gl, width):
     target = FaultyTarget(gl, macro("exp(x) (exp(x) * (1.0 + 0.01 * step(79.9, x)))"))
     attempt = run_trial(target, Trial(find_case(f"{EXP},width={width}")))
     evidence = attempt.evidence()
-    output = Judged.from_stored(evidence.frames[-1])
+    output = evidence.frames[-1]
     assert output.actual.size == 256
     assert 0 < attempt.result.failures == (output.grades == FAULT).sum()
     assert np.array_equal(output.actual, attempt.frames[-1].actual[list(evidence.kept_texels)])
-    again = replace(output.frame, data=target.run(evidence.job, 60).passes[0].reads["result"])
-    assert np.array_equal(again.values(), output.frame.values())
+    again = dataclasses.replace(output, data=target.run(evidence.job, 60).passes[0].reads["result"])
+    assert np.array_equal(again.values(), output.values())
     assert attempt.evidence(whole=True).frames[-1].values().size == attempt.result.values
 
 

@@ -8,9 +8,8 @@ import pytest
 
 from gpudiag.checks.catalog import all_checks
 from gpudiag.errors import BadInput, Unsupported
-from gpudiag.running.jobs import stage_of
-from gpudiag.running.suite import groups_of
-from gpudiag.running.trial import Trial
+from gpudiag.running.attempt import Trial
+from gpudiag.running.runner import groups_of
 from gpudiag.shader.assemble import assemble, vertex_shader
 from gpudiag.shader.dialects import gl_dialect
 from gpudiag.shader.library import SHIPPED
@@ -40,9 +39,9 @@ def _cases(check):
 def _trials():
     """Alone, and in the programs that they share."""
     for group in groups_of([Trial(case) for check in all_checks().values() for case in _cases(check)]):
-        company = tuple(dict.fromkeys(trial.case.check.name for trial in group))
+        sharing = tuple(dict.fromkeys(trial.case.check.name for trial in group))
         yield from group
-        yield from (Trial(trial.case, company=company) for trial in group if len(company) > 1)
+        yield from (Trial(trial.case, sharing=sharing) for trial in group if len(sharing) > 1)
 
 
 @cache
@@ -54,7 +53,7 @@ def _steps(language):
         with suppress(Unsupported, BadInput):
             for step in trial.plan(info).steps:
                 choices = trial.case.axes | {name: str(value) for name, value in step.constants.items()}
-                steps.append((trial.case.id, step.shader, choices, stage_of(step)))
+                steps.append((trial.case.id, step.shader, choices, step.runs_as))
     return steps
 
 
@@ -63,9 +62,9 @@ def _sources(dialect):
     for case_id, path, choices, stage in _steps(dialect.language):
         with suppress(Unsupported):
             shader = assemble(SHIPPED, path, choices, dialect, stage)
-            sources.setdefault((shader.text, stage[:4]), case_id)
+            sources.setdefault((shader.module.text, stage[:4]), case_id)
             if stage == "fragment":
-                vertex = vertex_shader(SHIPPED, shader.text.split("\n")[0], shader.interface.varying)
+                vertex = vertex_shader(SHIPPED, shader.version, "uv").text
                 sources.setdefault((vertex, "vert"), case_id)
     return sources
 

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from gpudiag.errors import BadInput
 from gpudiag.numerics.bounds import FAULT
-from gpudiag.report.archive.bundle import bundle_contents, read_bundle, write_bundle
+from gpudiag.report.bundle import bundle_contents, read_bundle, write_bundle
 from gpudiag.report.reproducers.export import reproducer
 from gpudiag.sweep import table
 from gpudiag.sweep.functions import NAMES, select_functions
@@ -98,7 +98,7 @@ def test_a_fault_is_not_called_allowed_and_can_be_rebuilt_for_a_browser(gl, shor
 
 def test_a_crash_costs_one_function(gl, short_sweeps):
     def crash_on_log(job, outcome):
-        return replace(outcome, status="crashed") if "op_log" in job.passes[0].source else outcome
+        return replace(outcome, status="crashed") if "op_log" in job.passes[0].module.text else outcome
 
     run = swept(FaultyTarget(gl, damage=crash_on_log), "log", "sqrt")
     assert [case.verdict for case in run.report.targets[0].cases] == ["crash", "pass"]

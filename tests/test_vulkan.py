@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from gpudiag.checks.catalog import find_case, select
 from gpudiag.cli.warm import warm_command
 from gpudiag.errors import Unavailable
-from gpudiag.model.job import Binding, Buffer, Job, Pass, Texture, Uniform
-from gpudiag.running.trial import Trial
+from gpudiag.model.job import Binding, Buffer, Job, Module, Pass, Texture
+from gpudiag.running.attempt import Trial
 from gpudiag.shader.library import SHIPPED
 from gpudiag.shader.spirv import compile as spirv
 from gpudiag.targets.discovery import open_target
@@ -25,7 +25,7 @@ def floats(*values, dtype="f4"):
 
 
 def small_job(source, count=1, resources=None, bindings=(), **fields):
-    step = Pass(stage="compute", source=HEAD + source, bindings=(RESULT, *bindings), reads=("result",), **fields)
+    step = Pass(module=Module(text=HEAD + source), bindings=(RESULT, *bindings), reads=("result",), **fields)
     return Job({"result": Buffer(size=4 * count, data=floats(-1)), **(resources or {})}, (step,))
 
 
@@ -41,15 +41,11 @@ def test_push_constants_and_specialization_arrive(vulkan):
         layout(constant_id = 1) const int special = 0;
         void main() { result[0] = scalar; result[1] = vector.z; result[2] = last; result[3] = special; }""",
         4,
-        uniforms=(
-            Uniform("scalar", "float", floats(1)),
-            Uniform("vector", "vec3", floats(2, 3, 4)),
-            Uniform("last", "int", floats(5, dtype="i4")),
-        ),
-        specialization=(0, -6),
+        push_constants=floats(1, 0, 0, 0, 2, 3, 4) + floats(5, dtype="i4"),
+        specialization=((1, np.int32(-6).tobytes()),),
     )
     assert computed(vulkan, job) == [1, 4, 5, -6]
-    other = replace(job, passes=(replace(job.passes[0], specialization=(0, 7)),))
+    other = replace(job, passes=(replace(job.passes[0], specialization=((1, np.int32(7).tobytes()),)),))
     assert computed(vulkan, other) == [1, 4, 5, 7]
 
 
@@ -101,7 +97,9 @@ def test_glslangs_refusal_is_never_blamed_on_the_driver(vulkan):
 
 def test_the_passes_before_a_refused_one_still_run(vulkan):
     job = small_job("void main() { result[0] = 3.0; }")
-    outcome = vulkan.run(replace(job, passes=(job.passes[0], replace(job.passes[0], source=HEAD + "oops"))), 60)
+    outcome = vulkan.run(
+        replace(job, passes=(job.passes[0], replace(job.passes[0], module=Module(text=HEAD + "oops")))), 60
+    )
     assert (outcome.status, [each.reads["result"] for each in outcome.passes]) == ("rejected", [floats(3)])
 
 
@@ -178,7 +176,7 @@ def test_a_warmed_cache_needs_no_glslang(vulkan, tmp_path, monkeypatch):
     assert CliRunner().invoke(warm_command, [str(tmp_path), "--only", "int8.unpack", "--diagnosis"]).exit_code == 0
     monkeypatch.setattr(spirv, "find_glslang", lambda: None)
     for case in select(["int8.unpack"]):
-        assert spirv.compiled(Trial(case).prepare(vulkan.info).job.passes[0].source, [tmp_path])[:4] == b"\3\2#\7"
+        assert spirv.compiled(Trial(case).prepare(vulkan.info).job.passes[0].module.text, [tmp_path])[:4] == b"\3\2#\7"
     with pytest.raises(Unavailable, match="glslang"):
         spirv.compiled(HEAD + "void main() {}", [tmp_path])
 

@@ -8,9 +8,10 @@ from types import SimpleNamespace
 import pytest
 
 from gpudiag.checks.catalog import find_case, select
+from gpudiag.running.attempt import Trial
 from gpudiag.running.processes import processes_for, run_in_processes
-from gpudiag.running.suite import run_trials
-from gpudiag.running.trial import Trial, run_trial
+from gpudiag.running.runner import Runner
+from gpudiag.running.trial import run_trial
 from gpudiag.targets.discovery import open_target
 from tests.faults import result_of
 
@@ -24,7 +25,7 @@ if "gpudiag.targets.worker" in sys.orig_argv:
     from gpudiag.targets.gl.backend import GlBackend, Outcome
 
     def run(self, job, sound=GlBackend.run):
-        source = job.passes[0].source
+        source = job.passes[0].module.text
         if "transpose(" in source:
             print("last words", file=sys.stderr, flush=True)
             os.kill(os.getpid(), signal.SIGSEGV)
@@ -74,7 +75,7 @@ def test_closing_ends_a_hang_and_blames_nobody(fragile):
 def test_processes_give_the_same_results_as_threads(gl):
     trials = [Trial(case) for case in select(["builtin.int_m*", "nan.test", "softmax.attention"])]
     by_threads, by_processes = [], []
-    run_trials(gl, trials, lambda attempt: by_threads.append(attempt.result), threading.Event())
+    Runner(gl).run_all(trials, lambda attempt: by_threads.append(attempt.result))
     run_in_processes(gl, trials, 2, result, by_processes.append, threading.Event())
     assert len(by_processes) == len(trials)
     assert {each.id: each for each in by_processes} == {each.id: each for each in by_threads}

@@ -20,9 +20,10 @@ from gpudiag import session
 from gpudiag.checks.catalog import find_case
 from gpudiag.cli.main import main
 from gpudiag.errors import Unavailable
-from gpudiag.model.job import TEXELS, Binding, Buffer, Job, Pass, Texture
+from gpudiag.model.job import Binding, Buffer, Draw, Job, Module, Pass, Texture
 from gpudiag.paths import RESOURCES
-from gpudiag.running.trial import Trial, run_trial
+from gpudiag.running.attempt import Trial
+from gpudiag.running.trial import run_trial
 from gpudiag.targets.browser import messages as webgl_job
 from gpudiag.targets.browser import server as webgl_server
 from gpudiag.targets.browser.messages import Description, target_info
@@ -46,15 +47,9 @@ HELLO = {
 }
 
 
-@pytest.fixture(scope="module")
-def webgl():
-    with browser.webgl_target() as (target, _):
-        yield target
-
-
 def drawing(source, resources, *bindings):
     step = Pass(
-        stage="fragment", source=HEAD + source, vertex_source=QUAD, target="out", bindings=bindings, reads=("out",)
+        module=Module(text=HEAD + source), draw=Draw(Module(text=QUAD), ("out",)), bindings=bindings, reads=("out",)
     )
     return Job(resources, (step,))
 
@@ -77,20 +72,6 @@ def test_swiftshaders_nan_from_large_inputs_is_a_quirk(webgl, check):
     assert (result.verdict, result.example.actual) == ("quirk", "NaN")
 
 
-@pytest.mark.parametrize("texture_format", TEXELS)
-def test_every_format_comes_back_as_it_went(webgl, texture_format):
-    channels, stored = TEXELS[texture_format]
-    data = np.arange(1, 1 + 15 * channels).astype(stored).tobytes()
-    shape = {"size": len(data), "format": texture_format, "width": 3, "height": 5}
-    u = "u" * (stored == "u4")
-    job = drawing(
-        f"uniform highp {u}sampler2D a; out {u}vec4 o; void main() {{ o = texelFetch(a, ivec2(gl_FragCoord.xy), 0); }}",
-        {"a": Texture(data=data, **shape), "out": Texture(data=b"\0", **shape)},
-        Binding("a", "a", "sampler", 0),
-    )
-    assert webgl.run(job, 60).passes[0].reads["out"] == data
-
-
 def test_blocks_and_volumes_are_bound_even_when_the_page_may_hold_no_input(webgl, monkeypatch):
     monkeypatch.setattr(webgl_job, "_HELD_BYTES", 0)
     values = np.arange(4, dtype="f4").tobytes()
@@ -103,7 +84,7 @@ def test_blocks_and_volumes_are_bound_even_when_the_page_may_hold_no_input(webgl
             "out": Texture(size=4, data=b"\0", format="r32f", width=1, height=1),
         },
         Binding("volume", "volume", "sampler", 0),
-        Binding("member", "block", "block", 1),
+        Binding("Block", "block", "block", 1),
     )
     assert [webgl.run(job, 60).passes[0].reads["out"] for _ in range(2)] == [np.float32(32).tobytes()] * 2
 
@@ -124,9 +105,9 @@ def test_a_closed_tab_stops_the_run():
 
 def test_a_lost_context_costs_one_case_and_a_second_ends_the_run(tmp_path, monkeypatch):
     page = shutil.copytree(RESOURCES / "webgl", tmp_path / "webgl")
-    loss = 'if (pass.source.includes("LOSE")) gl.getExtension("WEBGL_lose_context").loseContext();'
+    loss = 'if (pass.module.text.includes("LOSE")) gl.getExtension("WEBGL_lose_context").loseContext();'
     runner = (page / "runner.js").read_text()
-    (page / "runner.js").write_text(runner.replace("gl.useProgram(", f"{loss} gl.useProgram("))
+    (page / "runner.js").write_text(runner.replace("const compiled =", f"{loss} const compiled ="))
     monkeypatch.setattr(webgl_server, "RESOURCES", tmp_path)
     with browser.webgl_target() as (target, _):
         losing = FaultyTarget(target, macro("LOSE"))

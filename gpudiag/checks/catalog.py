@@ -9,6 +9,7 @@ from importlib import import_module
 from gpudiag.checks import families
 from gpudiag.checks.check import Case, Check
 from gpudiag.errors import BadInput
+from gpudiag.model.ids import CaseId
 from gpudiag.shader.library import SHIPPED, Library
 
 
@@ -23,9 +24,14 @@ def default_suite() -> tuple[Case, ...]:
     return tuple(case for check in all_checks().values() for case in check.default_cases())
 
 
+def is_listed(check: Check) -> bool:
+    """Whether its cases can be found again by their ids, in any process."""
+    return all_checks().get(check.name) is check
+
+
 def find_case(case_id: str, library: Library = SHIPPED) -> Case:
     """Any combination; an axis that the id leaves out takes its default."""
-    name, _, choices = case_id.partition(":")
+    name, choices = CaseId.parse(case_id)
     if name not in all_checks():
         raise BadInput(f"There is no check named {name!r}. 'gpudiag list' shows them all.")
     return all_checks()[name].parse(choices, library)

@@ -4,12 +4,14 @@ import itertools
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 from gpudiag.checks.plan import Plan, Setup
 from gpudiag.errors import BadInput
+from gpudiag.model.ids import CaseId, Change
+from gpudiag.model.results import Authority
 from gpudiag.shader.library import SHIPPED, Library
 
 Choices = Mapping[str, str]
@@ -53,6 +55,7 @@ class Topic:
     title: str  # as a finding's heading: "NaN tests miss NaN"
     breaks: str  # one plain sentence
     quiet: bool = False
+    key: str = ""  # for its findings' keys, so never changed; with none, each check's name serves
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -66,7 +69,7 @@ class Check:
     suite: Sequence[Choices] | None = None  # the default suite's cases; None for every combination
     reports: tuple[str, ...] = ()  # public field reports that it reproduces, by their key in resources/
     batch: str = ""  # checks with the same batch can share a program
-    shipped: bool = True  # an experiment is not, and so can never give `fault`
+    authority: Authority = "specification"
 
     @property
     def family(self) -> str:
@@ -84,11 +87,9 @@ class Check:
         declared = self.axes[axis]
         return list(dict.fromkeys([*declared.values, *(library.variants(axis) if declared.role == "snippet" else ())]))
 
-    def parse(self, choices: str, library: Library = SHIPPED) -> "Case":
-        """From the part of an id after the colon."""
-        chosen = {}
-        for choice in filter(None, choices.split(",")):
-            name, _, value = map(str.strip, choice.partition("="))
+    def parse(self, chosen: Choices, library: Library = SHIPPED) -> "Case":
+        """From the choices in an id that somebody gave. Raises BadInput."""
+        for name, value in chosen.items():
             if name not in self.axes:
                 raise BadInput(f"{self.name} has no axis {name!r}. It has: {', '.join(sorted(self.axes)) or 'none'}.")
             known, pattern = self.values(name, library), self.axes[name].pattern
@@ -98,7 +99,6 @@ class Check:
                 raise BadInput(
                     f"{self.name}: {name}={value} is too large. It can hold at most {_MOST_ELEMENTS:,} values."
                 )
-            chosen[name] = value
         return self.case(**chosen)
 
 
@@ -110,10 +110,8 @@ class Case:
     @cached_property
     def id(self) -> str:
         axes = self.check.axes
-        shown = [
-            f"{name}={value}" for name, value in self.choices if not axes[name].quiet or value != axes[name].values[0]
-        ]
-        return f"{self.check.name}:{','.join(shown)}" if shown else self.check.name
+        shown = {name: value for name, value in self.choices if not axes[name].quiet or value != axes[name].values[0]}
+        return str(CaseId(self.check.name, Change(shown)))
 
     @property
     def axes(self) -> dict[str, str]:
@@ -122,7 +120,14 @@ class Case:
     @property
     def topic(self) -> Topic:
         topic = self.check.topic
-        return topic if isinstance(topic, Topic) else topic(self.axes)
+        topic = topic if isinstance(topic, Topic) else topic(self.axes)
+        return topic if topic.key else replace(topic, key=self.check.name)
+
+    @property
+    def changeable(self) -> list[str]:
+        """The axes that a programmer chooses, snippets first."""
+        axes = self.check.axes
+        return [name for role in ("snippet", "setting") for name, _ in self.choices if axes[name].role == role]
 
     def changed(self, **choices: str) -> "Case":
         return self.check.case(**self.axes | choices)

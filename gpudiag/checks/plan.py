@@ -9,16 +9,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gpudiag.layouts import AnyLayout
-from gpudiag.model.job import Stage
+from gpudiag.model.job import Module, Stage
 from gpudiag.model.target import TargetInfo
 from gpudiag.numerics import Array
-from gpudiag.numerics.bounds import Operand
+from gpudiag.numerics.bounds import Bounds
 from gpudiag.numerics.formats import FP32, MEDIUMP, Format
 from gpudiag.numerics.functions import Math
 from gpudiag.numerics.precision import Precision
+from gpudiag.oracle.reference import Reference
+from gpudiag.shader.assemble import Options
 
-# Called with a Math, and with Bounds for each further parameter: the tensor of that name.
-Reference = Callable[..., Operand]
+__all__ = ["Plan", "Reference", "Setup", "Step", "Tensor", "math_for"]
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Tensor:
     layout: AnyLayout
     values: Array | None = None  # None for one that only passes write: it starts poisoned
     zero_padding: bool = False
+    format: str = ""  # as a texture; by default the one that its layout and the shaders imply
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,20 @@ class Step:
     bind: Mapping[str, str] = field(default_factory=dict)  # name in the shader and in `expect`: tensor
     groups: tuple[int, int, int] = (1, 1, 1)
     stage: Stage | None = None  # for a file that serves both
-    specialization: tuple[int, ...] = ()
+    specialization: Sequence[float] | Mapping[str, float] = ()  # in the order of constant_id, or by name or id
     float_controls: tuple[str, ...] = ()
+    further_outputs: tuple[str, ...] = ()  # of a fragment shader, by location
+    options: Options = field(default_factory=Options)
+    strict: bool = False  # whether giving a uniform that the shader never declares is a mistake
+    module: Module | None = None  # for a shader that is not GLSL, whose name `shader` then only shows
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return self.output, *self.further_outputs
+
+    @property
+    def runs_as(self) -> Stage:
+        return self.stage or ("compute" if self.shader.lower().endswith(".comp") else "fragment")
 
 
 @dataclass(frozen=True)
@@ -56,6 +70,7 @@ class Plan:
     measure: Callable[[Mapping[str, Array]], Mapping[str, str]] | None = None
     texelwise: bool = False  # each output texel follows from the same texel of each input alone
     same_bounds_as: Hashable = None  # one-pass plans with the same key and inputs have their bounds worked out once
+    expected: Mapping[tuple[int, str], Bounds] | None = None  # by step and tensor, in place of references
 
 
 @dataclass(frozen=True)
@@ -67,7 +82,7 @@ class Setup:
     info: TargetInfo
     seed: int
     inputs: Mapping[str, Array]  # replace the plan's own, by tensor name
-    company: tuple[str, ...] = ()  # the checks that share this one's program, itself included
+    sharing: tuple[str, ...] = ()  # the checks that share this one's program, itself included
 
     def __getitem__(self, axis: str) -> str:
         return self.axes[axis]

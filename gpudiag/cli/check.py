@@ -14,7 +14,8 @@ from gpudiag.cli.interrupt import run_interruptibly
 from gpudiag.cli.options import FILE, report_option, target_option, timeout_option
 from gpudiag.cli.outputs import check_outputs, exit_after, print_run, write_outputs
 from gpudiag.cli.terminal import Terminal, say
-from gpudiag.model.results import DEFAULT_SEED, CaseResult, Evidence
+from gpudiag.model.evidence import Evidence
+from gpudiag.model.results import DEFAULT_SEED, CaseResult
 from gpudiag.model.target import TargetInfo
 from gpudiag.report.archive.journal import Journal
 from gpudiag.report.compare.elsewhere import with_references

@@ -131,5 +131,5 @@ def _print_log_path(ctx: click.Context, _: click.Parameter, wanted: bool) -> Non
 def main() -> None:
     """Does this GPU compute ML shaders correctly, and if not, why, and what cures it?
 
-    With no command, gpudiag opens its window, on FILE (a report or an experiment) if one is given.
+    With no command, gpudiag opens its window, on FILE (a report, an experiment or a shader) if one is given.
     """

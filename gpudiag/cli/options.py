@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from gpudiag.running.trial import DEFAULT_TIMEOUT
+from gpudiag.running.attempt import DEFAULT_TIMEOUT
 
 FILE = click.Path(path_type=Path, readable=False)  # whoever opens it gives the better message
 

@@ -24,7 +24,7 @@ def write_outputs(run: Run, report: Path | None, junit: Path | None = None) -> b
     """Whether every file went where it was asked to."""
     placed = []
     if report:
-        from gpudiag.report.archive.bundle import bundle_contents, zipped
+        from gpudiag.report.bundle import bundle_contents, zipped
 
         placed.append(_save_somewhere(report, zipped(bundle_contents(run))))
     if junit:

@@ -10,6 +10,7 @@ import click
 from gpudiag.cli.options import FILE, target_option, timeout_option
 from gpudiag.cli.terminal import print_json, say
 from gpudiag.errors import BadInput
+from gpudiag.model.results import FAILURES
 from gpudiag.report.archive.reading import read_bundle, read_report
 from gpudiag.saving import check_writable, save
 
@@ -67,7 +68,7 @@ def replay_command(path: Path, targets: tuple[str, ...], only: tuple[str, ...], 
         print_json({"replayed": results, "untested": found.unavailable})
     else:
         _print_replay_totals(results, found.unavailable, bool(keys))
-    if any(each.status == "reproduces" and each.verdict in ("crash", "fault", "mismatch") for each in results):
+    if any(each.status == "reproduces" and each.verdict in FAILURES for each in results):
         sys.exit(1)
     untested = all(each.status == "skipped" for each in results) or (targets and found.unavailable)
     sys.exit(3 if keys and untested else 0)
@@ -138,7 +139,7 @@ def repro_command(path: Path, case: str, kind: "Kind", output: Path, target: str
 def recover_command(path: Path) -> None:
     """Save the report of the latest run that was killed."""
     from gpudiag.report.archive import journal
-    from gpudiag.report.archive.bundle import write_bundle
+    from gpudiag.report.bundle import write_bundle
     from gpudiag.wording import tally
 
     check_writable(path)

@@ -93,7 +93,7 @@ def _print_sections(finding: Finding) -> None:
     for heading, text in wording.finding_sections(finding):
         say(heading, "bold", 4)
         for line in text.split("\n"):
-            if heading == "Workarounds":
-                say(line, "green" if line.startswith(wording.VERIFIED) else "dim", 6)
+            if heading == wording.WORKAROUNDS:
+                say(line, "green" if line in wording.cure_claims(finding) else "dim", 6)
             else:
                 say(line, indent=6)

@@ -14,6 +14,7 @@ from gpudiag.model.results import Verdict
 VERDICT_STYLES: dict[Verdict, str] = {
     "crash": "bold red",
     "fault": "bold red",
+    "hazard": "bold red",
     "mismatch": "bold magenta",
     "error": "bold magenta",
     "quirk": "yellow",

@@ -1,10 +1,7 @@
 """`python -m gpudiag.cli.warm`: compiles the suite's Vulkan shaders ahead of time. It needs glslang, but no GPU."""
 
 import os
-import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 
 import click
@@ -14,8 +11,10 @@ from gpudiag.checks.check import Case
 from gpudiag.errors import BadInput, Unavailable
 from gpudiag.model.job import Job, Outcome
 from gpudiag.model.target import TargetInfo
-from gpudiag.running.suite import run_trials
-from gpudiag.running.trial import Trial, run_trial
+from gpudiag.running.attempt import Trial
+from gpudiag.running.parallel import in_parallel
+from gpudiag.running.runner import Runner
+from gpudiag.running.trial import run_trial
 from gpudiag.shader.dialects import OPTIONAL_FEATURES, vulkan_dialect
 from gpudiag.shader.spirv.compile import SHIPPED_CACHE, InvalidShader, compiled
 from gpudiag.sweep.functions import select_functions
@@ -47,7 +46,7 @@ class _Recorder:
         self.sources: set[str] = set()
 
     def run(self, job: Job, timeout: float, slot: int = 0) -> Outcome:
-        self.sources.update(step.source for step in job.passes)
+        self.sources.update(step.module.text for step in job.passes)
         return Outcome("stopped")
 
     def close(self) -> None:
@@ -63,7 +62,7 @@ def _alone_and_with_workarounds(case: Case) -> Iterator[Case]:
 
 def vulkan_sources(cases: Sequence[Case], diagnosis: bool) -> set[str]:
     recorder = _Recorder()
-    run_trials(recorder, [Trial(case) for case in cases], lambda attempt: None, threading.Event())
+    Runner(recorder).run_all([Trial(case) for case in cases], lambda attempt: None)
     if diagnosis:
         for variant in {each for case in cases for each in _alone_and_with_workarounds(case)}:
             run_trial(recorder, Trial(variant))
@@ -75,7 +74,7 @@ def sweep_sources() -> set[str]:
     functions = select_functions(())
     for function in functions:
         run_trial(recorder, Trial(function.case))
-    return recorder.sources | {first_pass(recorder, function).source for function in functions}
+    return recorder.sources | {first_pass(recorder, function).module.text for function in functions}
 
 
 @click.command("warm")
@@ -87,8 +86,7 @@ def warm_command(folder: Path, only: tuple[str, ...], diagnosis: bool) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         sources = vulkan_sources(select(only), diagnosis) | (set() if only else sweep_sources())
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            list(pool.map(partial(compiled, folders=[folder]), sources))
+        in_parallel(lambda source, _: compiled(source, [folder]), sources, os.cpu_count() or 1)
     except (BadInput, InvalidShader, OSError, Unavailable) as problem:
         raise click.ClickException(str(problem)) from None
     click.echo(f"{folder} holds the SPIR-V of {len(sources)} shaders.")

@@ -1,18 +1,18 @@
 """From a study's measurements to a finding's words."""
 
-import re
 from collections import Counter
 
+from gpudiag.checks.catalog import is_listed
 from gpudiag.checks.check import Topic
-from gpudiag.diagnosis.observed import Observed, symptom
 from gpudiag.diagnosis.references import spoils_operator
 from gpudiag.diagnosis.resemblance import resemblances
 from gpudiag.diagnosis.study import Study
-from gpudiag.diagnosis.workarounds import parse_change
+from gpudiag.model.ids import Change, Construct, Manner, failure_key, finding_key
+from gpudiag.model.job import Status
 from gpudiag.model.results import Finding, Minimal, Resemblance, Workaround
+from gpudiag.running.attempt import Attempt
 from gpudiag.wording import counted, listed, spoiling_title
 
-_LOG_LINE = re.compile(r"\b\d+[:(](\d+)\b")
 _MOST_LOG_CHARACTERS = 600
 _MOST_CHECKS_FOR_A_MATCH = 6
 _MOST_CALLS_BLAMED = 2
@@ -22,7 +22,9 @@ _DAMAGE = {
     "half precision": "only half precision",
     "inaccurate": "inaccurate values",
 }
+_MANNERS: dict[Status | None, Manner] = {"crashed": "died", "hung": "hung", "lost": "reset"}
 _UPDATE = "Update your graphics driver, and check again."
+_OWN_DOING = "An endless loop, an access out of bounds or invalid SPIR-V can do this on a sound driver too."
 _SEND = "send the report to the maintainers of the program that goes wrong"
 
 
@@ -32,9 +34,10 @@ def describe(study: Study, topic: Topic | None = None, minimal: Minimal | None =
     title, breaks = (topic.title, topic.breaks) if topic else _headline(study)
     spoils = tuple(_check_names(study)) if topic and spoils_operator(leader.case) else ()
     if spoils:
-        blamed = listed(study.suspect.constructs)
+        blamed = listed(list(map(str, study.suspect.constructs)))
         title = spoiling_title(f"{blamed} gives {_damage(study)}" if blamed else title, spoils)
     return Finding(
+        key=_key(study, topic),
         title=title,
         verdict=study.verdict,
         cases=tuple(each.result.id for each in (*study.members, *study.quirks)),
@@ -52,8 +55,17 @@ def describe(study: Study, topic: Topic | None = None, minimal: Minimal | None =
         minimal=minimal,
         resembles=_resemblances(study),
         advice=_advice(study, topic, bool(spoils)),
-        note="\n".join(filter(None, (_driver_words(leader), study.note))),
+        note="\n".join(filter(None, (leader.result.reason[:_MOST_LOG_CHARACTERS], study.note))),
+        location=leader.result.location,
     )
+
+
+def _key(study: Study, topic: Topic | None) -> str:
+    if topic:
+        return finding_key("quirk", topic.key)
+    leader = study.leader
+    manner = _MANNERS.get(leader.status) or ("values" if leader.result.values else "refused")
+    return failure_key(study.verdict, manner, _blamed(study), leader.case.check.name)
 
 
 def _clause(study: Study) -> str:
@@ -66,9 +78,9 @@ def _check_names(study: Study) -> list[str]:
     return list(dict.fromkeys(each.case.check.name for each in study.members))
 
 
-def _blamed(study: Study) -> tuple[str, ...]:
+def _blamed(study: Study) -> tuple[Construct, ...]:
     """A probe's word counts most, then a snippet whose change cures it, then what the failing cases have in common."""
-    causes = tuple(f"{each.axis}={each.fails[0]}" for each in study.needs.conditions if each.cause)
+    causes = tuple(Construct("choice", each.axis, each.fails[0]) for each in study.needs.conditions if each.cause)
     shared = tuple(
         cause for cause in causes if 2 * sum(each.has((cause,)) for each in study.members) > len(study.members)
     )
@@ -78,11 +90,11 @@ def _blamed(study: Study) -> tuple[str, ...]:
     return shared
 
 
-def _construct_name(construct: str, leader: Observed) -> str:
-    axis, is_choice, value = construct.partition("=")
-    if is_choice and axis in leader.case.check.axes and leader.case.check.axes[axis].role == "snippet":
+def _construct_name(construct: Construct, leader: Attempt) -> str:
+    kind, axis, value = construct
+    if kind == "choice" and axis in leader.case.check.axes and leader.case.check.axes[axis].role == "snippet":
         return f'the "{value}" {axis.replace("_", " ").replace("nan", "NaN")}'
-    return construct
+    return str(construct)
 
 
 def _headline(study: Study) -> tuple[str, str]:
@@ -94,7 +106,7 @@ def _headline(study: Study) -> tuple[str, str]:
     if study.verdict == "error":
         return f"gpudiag failed on {few}", "This is a bug in gpudiag, and says nothing about the GPU."
     if study.verdict == "mismatch":
-        return _mismatch_headline(leader, f"The edited {few}" if leader.case.check.shipped else "", names)
+        return _mismatch_headline(leader, f"The edited {few}" if is_listed(leader.case.check) else "", names)
     if study.verdict == "crash":
         harm = {"hung": "hang the driver", "lost": "reset the GPU"}.get(leader.status or "", "crash the driver")
         return f"{subject} {harm}", f"A program that runs such a shader freezes or dies. It was seen in {where}."
@@ -111,7 +123,7 @@ def _headline(study: Study) -> tuple[str, str]:
     return f"{subject} give {_damage(study)}", sentence
 
 
-def _mismatch_headline(leader: Observed, edited: str, names: str) -> tuple[str, str]:
+def _mismatch_headline(leader: Attempt, edited: str, names: str) -> tuple[str, str]:
     own = edited or leader.case.topic.title
     if not leader.result.values:
         return f"{own}: a shader cannot be run", "The compiler or gpudiag refused it, so nothing was computed."
@@ -123,7 +135,7 @@ def _damage(study: Study) -> str:
     kind = next((_DAMAGE[each.tag] for each in study.patterns if each.tag in _DAMAGE), "wrong values")
     place = "on some runs" if study.rate else next(filter(None, (each.short for each in study.patterns)), "")
     context = (
-        f"{'in' if each.endswith('stage') else 'with'} {each}"
+        f"{'in' if each.kind == 'stage' else 'with'} {each}"
         for each in study.needs.context
         if each not in _blamed(study)
     )
@@ -147,10 +159,18 @@ def _pattern_sentences(study: Study, topic: Topic | None) -> list[str]:
 
 
 def _resemblances(study: Study) -> tuple[Resemblance, ...]:
-    if not study.leader.case.check.shipped or study.verdict not in ("fault", "quirk") or not study.leader.result.values:
+    if (
+        not is_listed(study.leader.case.check)
+        or study.verdict not in ("fault", "quirk")
+        or not study.leader.result.values
+    ):
         return ()
-    usual = Counter(symptom(each.result) for each in study.members).most_common(1)[0][0]
-    measured = {*study.suspect.constructs, *study.needs.calls, *(each.tag for each in study.patterns), usual}
+    usual = Counter(each.result.symptom or "" for each in study.members).most_common(1)[0][0]
+    measured = {
+        *map(str, (*study.suspect.constructs, *study.needs.calls)),
+        *(each.tag for each in study.patterns),
+        usual,
+    }
     measured |= {f"{each.axis}={value}" for each in study.needs.conditions for value in each.fails}
     names = _check_names(study)
     if study.verdict == "quirk":
@@ -179,24 +199,16 @@ def _advice(study: Study, topic: Topic | None, spoils: bool) -> str:
         return f"Nothing, unless a model gives wrong results here; if so, {_SEND}. {remedy}".strip()
     if study.verdict == "mismatch":
         return f"Send the report to whoever wrote the shader. {remedy if study.workarounds else ''}".strip()
+    if study.verdict == "crash" and study.leader.case.check.authority == "author":
+        return f"{_OWN_DOING} If the shader is sound, update your graphics driver. {remedy}".strip()
     fallback = "" if study.cures else " Until then, run the model on the CPU or through another API."
     return f"{_UPDATE} If it stays, {_SEND}. {remedy}".strip() + fallback
 
 
 def _scope(study: Study, cure: Workaround) -> str:
     """The checks that have the axis, if a failing kernel lacks it."""
-    axes = parse_change(cure.change).keys()
+    axes = Change.parse(cure.change).keys()
     checks = dict.fromkeys(each.case.check for each in study.members)
     reached = [check for check in checks if axes & check.axes.keys()]
     everywhere = all(check in reached for check in checks if check.kind == "kernel")
     return "" if everywhere else f" in {listed([check.name for check in reached], most=3)} only"
-
-
-def _driver_words(leader: Observed) -> str:
-    """A compiler counts lines in the assembled shader, so the file and line are put first."""
-    reason = leader.result.reason[:_MOST_LOG_CHARACTERS]
-    if leader.status == "rejected" and (line := _LOG_LINE.search(reason)):
-        origins = leader.suspect_programs[0].shader.origins
-        if 0 < int(line[1]) <= len(origins):
-            return "{}:{}: {}".format(*origins[int(line[1]) - 1], reason)
-    return reason

@@ -1,20 +1,20 @@
 """The diagnosis of one target's run: group the failures by cause, study each group, and put it into words."""
 
 import logging
-import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from gpudiag.checks.check import Topic
 from gpudiag.diagnosis.describe import describe
-from gpudiag.diagnosis.findings import findings
+from gpudiag.diagnosis.findings import Subject, findings
 from gpudiag.diagnosis.grouping import by_cause, merged_by_context
-from gpudiag.diagnosis.observed import Observed
 from gpudiag.diagnosis.quirks import claim_quirks, study_quirks, study_spoilers
 from gpudiag.diagnosis.study import THOROUGH, Study
-from gpudiag.model.results import Evidence, Finding, Minimal
-from gpudiag.running.budget import Bench, Lab
-from gpudiag.targets.target import Target
+from gpudiag.model.evidence import Evidence
+from gpudiag.model.results import Finding, Minimal
+from gpudiag.running.attempt import Attempt
+from gpudiag.running.budget import Budget, Reruns
+from gpudiag.running.runner import Runner
 from gpudiag.wording import worst_first
 
 Progress = Callable[[int, int], None]  # how many of the cases that went wrong are explained, of all
@@ -47,27 +47,27 @@ class Diagnosis:
         return Minimal(result.id, shrunk.texels, keys[0], result.example, neighbour, shrunk.change, keys[1])
 
 
-def diagnose(
-    target: Target, observed: Sequence[Observed], seed: int, cancel: threading.Event, progress: Progress
-) -> Diagnosis:
+def diagnose(runner: Runner, attempts: Sequence[Attempt], seed: int, progress: Progress) -> Diagnosis:
     """Never raises: a bug here must not cost the user the verdicts."""
-    wrong = [each for each in observed if each.result.verdict not in ("pass", "skipped")]
+    wrong = [each for each in attempts if each.result.verdict not in ("pass", "skipped")]
     if not wrong:
         return Diagnosis()
     # A case that fails only in a shared program has no known result on its own.
-    known = {each.case: each.result for each in observed if not each.only_together}
-    bench = Bench(target, replace(wrong[0].trial, seed=seed, company=()), known, cancel)
-    bench.halted = _AFTER_A_RESET if any(each.status == "lost" for each in wrong) else ""
+    known = {each.case: each.result for each in attempts if not each.only_together}
+    reruns = Reruns(runner, replace(wrong[0].trial, seed=seed, sharing=()), known)
+    reruns.halted = _AFTER_A_RESET if any(each.status == "lost" for each in wrong) else ""
     try:
-        return _diagnose(bench, observed, wrong, progress)
+        return _diagnose(reruns, attempts, wrong, progress)
     except Exception:
         log.exception("The diagnosis failed")
-        return Diagnosis(findings([each.result for each in wrong], {each.result.id: each.case for each in wrong}))
+        return Diagnosis(
+            findings([each.result for each in wrong], {each.result.id: Subject.of(each.case) for each in wrong})
+        )
     finally:
         progress(len(wrong), len(wrong))
 
 
-def _diagnose(bench: Bench, observed: Sequence[Observed], wrong: Sequence[Observed], progress: Progress) -> Diagnosis:
+def _diagnose(reruns: Reruns, attempts: Sequence[Attempt], wrong: Sequence[Attempt], progress: Progress) -> Diagnosis:
     done = 0
 
     def advance(study: Study) -> None:
@@ -76,19 +76,19 @@ def _diagnose(bench: Bench, observed: Sequence[Observed], wrong: Sequence[Observ
         progress(min(done, len(wrong)), len(wrong))
 
     progress(0, len(wrong))
-    passed = [each for each in observed if each.result.verdict in ("pass", "quirk")]
-    studies = _failures(bench, [each for each in wrong if each.result.verdict != "quirk"], passed)
+    passed = [each for each in attempts if each.result.verdict in ("pass", "quirk")]
+    studies = _failures(reruns, [each for each in wrong if each.result.verdict != "quirk"], passed)
     for index, study in enumerate(studies):
         if index >= _MOST_STUDIED:
             study.note = _TOO_MANY
         elif study.verdict != "error" and study.leader.programs:
-            _investigate(bench, study, studies)
+            _investigate(reruns, study, studies)
         advance(study)
-    quirks = claim_quirks(bench, studies, [each for each in wrong if each.result.verdict == "quirk"])
-    spoilers, quirks = study_spoilers(bench, quirks)
+    quirks = claim_quirks(reruns, studies, [each for each in wrong if each.result.verdict == "quirk"])
+    spoilers, quirks = study_spoilers(reruns, quirks)
     for study in spoilers.values():
         advance(study)
-    topics = study_quirks(bench, quirks, passed, advance)
+    topics = study_quirks(reruns, quirks, passed, advance)
     diagnosis = Diagnosis()
     for study in merged_by_context(studies):
         diagnosis.add(study)
@@ -98,24 +98,24 @@ def _diagnose(bench: Bench, observed: Sequence[Observed], wrong: Sequence[Observ
     return diagnosis
 
 
-def _failures(bench: Bench, failed: Sequence[Observed], passed: Sequence[Observed]) -> list[Study]:
+def _failures(reruns: Reruns, failed: Sequence[Attempt], passed: Sequence[Attempt]) -> list[Study]:
     """Crashes come first, so that no later run repeats one."""
-    kinds: dict[tuple[str, str], list[Observed]] = {}
+    kinds: dict[tuple[str, str], list[Attempt]] = {}
     for each in sorted(failed, key=lambda each: each.result.verdict != "crash"):
         is_ours = each.result.verdict == "error" or not each.programs
         kinds.setdefault((each.result.verdict, each.result.reason if is_ours else str(each.status)), []).append(each)
     studies = []
     for (verdict, _), members in kinds.items():
-        groups = by_cause(bench, members, passed) if members[0].programs and verdict != "error" else [Study(members)]
+        groups = by_cause(reruns, members, passed) if members[0].programs and verdict != "error" else [Study(members)]
         if verdict == "crash":
-            bench.harmful += [study.suspect.constructs for study in groups if study.suspect.constructs]
+            reruns.harmful += [study.suspect.constructs for study in groups if study.suspect.constructs]
         studies += groups
     return studies
 
 
-def _investigate(bench: Bench, study: Study, studies: Sequence[Study]) -> None:
+def _investigate(reruns: Reruns, study: Study, studies: Sequence[Study]) -> None:
     # Only with a suspect to avoid can a cure for a crash be tried without crashing again.
-    if study.verdict == "crash" and not study.suspect.constructs and not bench.halted:
+    if study.verdict == "crash" and not study.suspect.constructs and not reruns.halted:
         return
     others = [each.suspect.constructs for each in studies if each is not study and each.suspect.constructs]
-    study.investigate(Lab(bench, THOROUGH.runs), THOROUGH, lambda member: any(map(member.has, others)))
+    study.investigate(Budget(reruns, THOROUGH.runs), THOROUGH, lambda member: any(map(member.has, others)))

@@ -2,14 +2,17 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 
-from msgspec.structs import replace
+from msgspec import structs
 
 from gpudiag.diagnosis.patterns import find_patterns
 from gpudiag.experiments.experiment import ExperimentCheck, Tolerance
-from gpudiag.model.results import CaseResult, Evidence, Finding, Verdict
-from gpudiag.oracle.judge import Judged
-from gpudiag.oracle.summary import number_text, summarise
+from gpudiag.model.evidence import Evidence, Frame
+from gpudiag.model.ids import failure_key
+from gpudiag.model.results import CaseResult, Finding, Verdict
+from gpudiag.oracle.judge import summarise
+from gpudiag.oracle.values import number_text
 
 _SHOWN_VALUES = 8
 
@@ -22,19 +25,25 @@ def compare_targets(
         return {name: (_alone(result, evidence), evidence, None) for name, (result, evidence) in outputs.items()}
     usual = Counter(result.hash for result, _ in outputs.values()).most_common(1)[0][0]
     base = next(name for name, (result, _) in outputs.items() if result.hash == usual)
-    frame = outputs[base][1].frames[-1]
-    bounds = (check.tolerance or Tolerance()).around(frame.values(), frame.layout)
+    tolerance, results = (
+        check.tolerance or Tolerance(),
+        (each for each in outputs[base][1].frames if each.role == "output"),
+    )
+    bounds = {each.tensor: tolerance.around(each.values(), each.layout) for each in results}
     compared: dict[str, tuple[CaseResult, Evidence, Finding | None]] = {}
     for name, (result, evidence) in outputs.items():
-        frames = [*map(Judged.from_stored, evidence.frames[:-1]), Judged(evidence.frames[-1], bounds)]
-        judged = summarise(result.id, frames, shipped=False, texelwise=False)
+        frames = [
+            replace(each, bounds=bounds[each.tensor]) if each.role == "output" else each for each in evidence.frames
+        ]
+        judged = summarise(result.id, frames, "author")
         others = ", ".join(each for each in outputs if each != name) if name == base else base
         # With no tolerance from the author, a difference is nobody's mistake.
         verdict: Verdict = "pass" if not judged.failures else "mismatch" if check.tolerance else "quirk"
         note = f"It has no expected values, so it was compared with {others}."
-        judged = replace(judged, verdict=verdict, values=frames[-1].grades.size, first_wrong_pass=None, note=note)
+        values = sum(each.ideal.size for each in bounds.values())
+        judged = structs.replace(judged, verdict=verdict, values=values, first_wrong_pass=None, note=note)
         finding = _finding(check, judged, frames, base) if judged.failures else None
-        compared[name] = judged, replace(evidence, frames=tuple(each.stored() for each in frames)), finding
+        compared[name] = judged, replace(evidence, frames=tuple(frames)), finding
     return compared
 
 
@@ -44,17 +53,18 @@ def _alone(result: CaseResult, evidence: Evidence) -> CaseResult:
     shown = ", ".join(number_text(value, frame.layout) for value in values[:_SHOWN_VALUES])
     output = f"Its output is {shown}{', ...' if values.size > _SHOWN_VALUES else '.'}"
     reason = "It ran, but there are no expected values and no second target to compare with."
-    return replace(result, verdict="skipped", reason=reason, note=output)
+    return structs.replace(result, verdict="skipped", reason=reason, note=output)
 
 
-def _finding(check: ExperimentCheck, result: CaseResult, frames: list[Judged], base: str) -> Finding:
+def _finding(check: ExperimentCheck, result: CaseResult, frames: list[Frame], base: str) -> Finding:
     amount = "by more than the author's tolerance" if check.tolerance else "(the author set no tolerance)"
     return Finding(
-        f"{check.case().topic.title}: results differ from those on {base}",
-        result.verdict,
-        (result.id,),
-        (),
-        f"{result.failures:,} of {result.values:,} values differ {amount}. Either target may be the better one; "
+        key=failure_key(result.verdict, "differs", (), check.name),
+        title=f"{check.case().topic.title}: results differ from those on {base}",
+        verdict=result.verdict,
+        cases=(result.id,),
+        workarounds=(),
+        breaks=f"{result.failures:,} of {result.values:,} values differ {amount}. Either target may be the better one; "
         f'"expected" and "wrong" here go by what {base} gave.',
         example=result.example,
         patterns=tuple(each.sentence for each in find_patterns(frames)),

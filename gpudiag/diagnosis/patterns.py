@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gpudiag.model.evidence import Frame
 from gpudiag.numerics import Array
-from gpudiag.oracle.judge import Judged
-from gpudiag.oracle.summary import elementwise_operands, number_text
+from gpudiag.oracle.values import elementwise_operands, number_text
 from gpudiag.wording import listed
 
 _CHANCE = 1e-3
@@ -27,14 +27,14 @@ class Pattern(NamedTuple):
 
 @dataclass(frozen=True)
 class _Damage:
-    judged: Judged
+    frame: Frame
     wrong: Array
     ideal: Array
-    operands: dict[str, Judged]
+    operands: dict[str, Frame]
 
     @property
     def actual(self) -> Array:
-        return self.judged.actual[self.wrong]
+        return self.frame.actual[self.wrong]
 
     def confined_to(self, region: Array) -> bool:
         """Whether all wrong values lie in the region, beyond what chance would give."""
@@ -46,12 +46,12 @@ class _Damage:
         return bool(np.prod((inside - drawn) / (region.size - drawn)) < _CHANCE)
 
 
-def find_patterns(frames: Sequence[Judged]) -> list[Pattern]:
+def find_patterns(frames: Sequence[Frame]) -> list[Pattern]:
     """In the first frame with the worst grade."""
-    judged = max(frames, key=lambda each: each.grade, default=None)
-    if not judged or not judged.bounds or not judged.grade:
+    frame = max(frames, key=lambda each: each.grade, default=None)
+    if not frame or not frame.bounds or not frame.grade:
         return []
-    damage = _Damage(judged, judged.grades == judged.grade, judged.bounds.ideal, elementwise_operands(frames, judged))
+    damage = _Damage(frame, frame.grades == frame.grade, frame.bounds.ideal, elementwise_operands(frames, frame))
     with np.errstate(all="ignore"):
         kind = (
             _unwritten(damage) or _not_finite(damage) or _half_precision(damage) or _constant(damage) or _size(damage)
@@ -60,8 +60,8 @@ def find_patterns(frames: Sequence[Judged]) -> list[Pattern]:
 
 
 def _unwritten(damage: _Damage) -> Pattern | None:
-    layout = damage.judged.frame.layout
-    if (damage.judged.frame.values()[damage.wrong].view(layout.bits_dtype) == layout.poison).all():
+    layout = damage.frame.layout
+    if (damage.frame.values()[damage.wrong].view(layout.bits_dtype) == layout.poison).all():
         return Pattern("unwritten", "The wrong values were never written: they still hold the test's filler.")
     return None
 
@@ -77,7 +77,7 @@ def _not_finite(damage: _Damage) -> Pattern | None:
 
 def _half_precision(damage: _Damage) -> Pattern | None:
     actual, ideal = damage.actual, damage.ideal[damage.wrong]
-    if damage.judged.frame.layout.element != "f32" or len(actual) < 4:
+    if damage.frame.layout.element != "f32" or len(actual) < 4:
         return None
     fits = (actual.astype(np.float16) == actual) | np.isnan(actual)
     errors = np.abs(actual / ideal - 1)
@@ -89,16 +89,16 @@ def _half_precision(damage: _Damage) -> Pattern | None:
 def _constant(damage: _Damage) -> Pattern | None:
     actual = damage.actual
     if len(np.unique(damage.ideal[damage.wrong])) > 1 and (actual == actual[0]).all():
-        return Pattern("constant", f"Each wrong value is {number_text(actual[0], damage.judged.frame.layout)}.")
+        return Pattern("constant", f"Each wrong value is {number_text(actual[0], damage.frame.layout)}.")
     return None
 
 
 def _size(damage: _Damage) -> Pattern | None:
     ratios = damage.actual / damage.ideal[damage.wrong] - 1
-    if damage.judged.frame.layout.dtype.kind != "f" or not (np.abs(ratios) < 0.05).all():
+    if damage.frame.layout.dtype.kind != "f" or not (np.abs(ratios) < 0.05).all():
         return None
     way = "too large" if (ratios > 0).all() else "too small" if (ratios < 0).all() else "off"
-    ulps = damage.judged.ulp_errors()[damage.wrong].max()
+    ulps = damage.frame.ulp_errors()[damage.wrong].max()
     share = np.abs(ratios).max()
     return Pattern(
         "inaccurate", f"The wrong values are close, but {way} by up to {share:.2g} of their size ({ulps:,.0f} ULP)."
@@ -106,7 +106,7 @@ def _size(damage: _Damage) -> Pattern | None:
 
 
 def _lanes(damage: _Damage) -> Pattern | None:
-    layout = damage.judged.frame.layout
+    layout = damage.frame.layout
     if layout.grid.lanes not in (2, 4):
         return None
     lane = layout.positions() % layout.grid.lanes
@@ -119,7 +119,7 @@ def _lanes(damage: _Damage) -> Pattern | None:
 
 
 def _edge(damage: _Damage) -> Pattern | None:
-    layout = damage.judged.frame.layout
+    layout = damage.frame.layout
     for axis, index in enumerate(np.indices(layout.shape, sparse=True)):
         for name, end in (("last", layout.shape[axis] - 1), ("first", 0)):
             # The second axis of a probe's values is the lane.
@@ -148,7 +148,7 @@ def _input_range(damage: _Damage) -> Pattern | None:
             # The two ends were fitted to the wrong values, so a narrow range is needed for it to mean anything.
             share = np.count_nonzero(region) / region.size
             if share < 0.8 and math.pow(share, hit.size - 2) < _CHANCE / hit.size:
-                ends = (number_text(end, operand.frame.layout) for end in (low, high))
+                ends = (number_text(end, operand.layout) for end in (low, high))
                 found.append((share, f"It goes wrong only for {label} from {' to '.join(ends)}, of the inputs tried."))
     return Pattern("input range", min(found)[1], "for some inputs") if found else None
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from gpudiag.checks.catalog import default_suite
 from gpudiag.checks.check import Case
+from gpudiag.model.ids import CaseId
 from gpudiag.model.results import TargetReport, Verdict
 from gpudiag.paths import RESOURCES
 
@@ -20,23 +21,19 @@ class Reference(Struct, frozen=True):
     renderer: str
     driver: str
     profile: dict[str, str]
-    findings: list[tuple[Verdict, str]]  # with the title
+    findings: list[str]  # their keys
     wrong: dict[str, Verdict]  # by case id
     checks: list[str]  # those that ran
 
 
 def reference_of(target: TargetReport, name: str, version: str) -> Reference:
-    findings = sorted({(finding.verdict, finding.title) for finding in target.findings})
-    checks = sorted({check_name(case.id) for case in target.cases if case.values or case.verdict == "crash"})
+    findings = sorted({finding.key for finding in target.findings})
+    checks = sorted({CaseId.parse(case.id).check for case in target.cases if case.values or case.verdict == "crash"})
     info = target.info
     wrong: dict[str, Verdict] = {
         case.id: case.verdict for case in target.cases if case.verdict not in ("pass", "skipped")
     }
     return Reference(name, version, info.api, info.renderer, info.driver, target.profile, findings, wrong, checks)
-
-
-def check_name(case_id: str) -> str:
-    return case_id.partition(":")[0]
 
 
 @cache

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from gpudiag.diagnosis.conditions import Needs, Rate, find_needs
-from gpudiag.diagnosis.observed import Observed, clearest_first
 from gpudiag.diagnosis.patterns import Pattern, find_patterns
 from gpudiag.diagnosis.shrink import Shrunk, shrink
 from gpudiag.diagnosis.suspects import Suspect
-from gpudiag.diagnosis.workarounds import Change, Search, parse_change
+from gpudiag.diagnosis.workarounds import Search
+from gpudiag.model.ids import Change
 from gpudiag.model.results import Verdict, Workaround
-from gpudiag.running.budget import Lab, Stopped
-from gpudiag.running.trial import Attempt
+from gpudiag.running.attempt import Attempt
+from gpudiag.running.budget import Budget, Stopped
 
 _REPRODUCTIONS = 30
 
@@ -31,9 +31,9 @@ BRIEF = Depth(runs=200, values=1, cures=1)  # every machine has quirks, and shou
 class Study:
     """Filled in step by step, so that one that is cut short still makes a finding."""
 
-    members: list[Observed]
+    members: list[Attempt]
     suspect: Suspect = field(default_factory=Suspect)
-    quirks: list[Observed] = field(default_factory=list)  # milder damage from the same cause
+    quirks: list[Attempt] = field(default_factory=list)  # milder damage from the same cause
     needs: Needs = field(default_factory=Needs)
     rate: Rate | None = None  # for a failure that comes and goes
     patterns: list[Pattern] = field(default_factory=list)
@@ -44,10 +44,10 @@ class Study:
     note: str = ""
 
     def __post_init__(self) -> None:
-        self.members = sorted(self.members, key=clearest_first)
+        self.members = sorted(self.members, key=_clearest_first)
 
     @property
-    def leader(self) -> Observed:
+    def leader(self) -> Attempt:
         return self.members[0]
 
     @property
@@ -70,45 +70,47 @@ class Study:
         self.quirks += other.quirks
         other.members = []
 
-    def investigate(self, lab: Lab, depth: Depth, also_broken: Callable[[Observed], bool] = lambda _: False) -> None:
-        self.members.sort(key=lambda each: (also_broken(each), clearest_first(each)))
+    def investigate(
+        self, budget: Budget, depth: Depth, also_broken: Callable[[Attempt], bool] = lambda _: False
+    ) -> None:
+        self.members.sort(key=lambda each: (also_broken(each), _clearest_first(each)))
         if self.rate:
-            lab.repeats = self.rate.repeats
+            budget.repeats = self.rate.repeats
         try:
-            attempt = self._reproduce(lab, self.leader) if self.leader.result.values else None
+            attempt = self._reproduce(budget, self.leader) if self.leader.result.values else None
             if attempt:
-                self._read(lab, attempt)
+                self._read(budget, attempt)
             if self.leader.only_together or (self.rate and not self.rate.failed):
                 return
             if self.verdict != "crash" and not self.rate:
-                self.needs = find_needs(lab, self.leader, depth.values)
-            self._search(lab, depth, also_broken)
+                self.needs = find_needs(budget, self.leader, depth.values)
+            self._search(budget, depth, also_broken)
             if attempt and not self.rate:
-                self.shrunk = shrink(lab, attempt, self._passing_changes())
+                self.shrunk = shrink(budget, attempt, self._passing_changes())
         except Stopped as reason:
             self.note = str(reason)
 
-    def _reproduce(self, lab: Lab, member: Observed) -> Attempt | None:
+    def _reproduce(self, budget: Budget, member: Attempt) -> Attempt | None:
         """Evidence keeps only a probe's worst values, and a pattern needs the right ones too."""
         trial = replace(member.trial, recompile=bool(self.rate))
         if not member.only_together:
-            trial = replace(trial, company=())
+            trial = replace(trial, sharing=())
         for _ in range(_REPRODUCTIONS if self.rate else 1):
-            if (attempt := lab.attempt(trial)).result.verdict == member.result.verdict:
+            if (attempt := budget.attempt(trial)).result.verdict == member.result.verdict:
                 return attempt
         return None
 
-    def _read(self, lab: Lab, attempt: Attempt) -> None:
+    def _read(self, budget: Budget, attempt: Attempt) -> None:
         step = attempt.result.first_wrong_pass
         if step is not None and attempt.prepared:
-            steps = attempt.prepared.plan.steps
-            self.first_wrong_pass = f"{step + 1} of {len(steps)} ({steps[step].title or steps[step].shader})"
+            passes, shader = attempt.prepared.job.passes, attempt.prepared.shaders[step]
+            self.first_wrong_pass = f"{step + 1} of {len(passes)} ({passes[step].title or shader.paths[0]})"
         # A probe shows the construct's own pattern, which a kernel blurs.
         probe = next((each for each in self.members[1:] if each.result.id == self.suspect.probe), None)
-        self.patterns = find_patterns(((probe and self._reproduce(lab, probe)) or attempt).frames)
+        self.patterns = find_patterns(((probe and self._reproduce(budget, probe)) or attempt).frames)
 
-    def _search(self, lab: Lab, depth: Depth, also_broken: Callable[[Observed], bool]) -> None:
-        search = Search(lab, [each for each in self.members if not each.only_together], depth.cures, also_broken)
+    def _search(self, budget: Budget, depth: Depth, also_broken: Callable[[Attempt], bool]) -> None:
+        search = Search(budget, [each for each in self.members if not each.only_together], depth.cures, also_broken)
         try:
             search.run()
         finally:
@@ -118,10 +120,24 @@ class Study:
     def _passing_changes(self) -> Sequence[Change]:
         case = self.leader.case
         cures = [
-            parse_change(each.change)
+            Change.parse(each.change)
             for each in self.cures
-            if each.case == case.changed(**parse_change(each.change)).id
+            if each.case == case.changed(**Change.parse(each.change)).id
         ]
         axes = case.check.axes
-        singles = [{each.axis: each.passes[0]} for each in self.needs.conditions if not axes[each.axis].pattern]
+        singles = [Change({each.axis: each.passes[0]}) for each in self.needs.conditions if not axes[each.axis].pattern]
         return [*(change for change in cures if change.keys() <= axes.keys()), *singles]
+
+
+def _clearest_first(each: Attempt) -> tuple[object, ...]:
+    """A sort key: a case whose output is wrong, that has something to change, and that is near the defaults."""
+    axes = each.case.check.axes
+    unusual = [axes[name].role for name, value in each.case.choices if value != axes[name].values[0]]
+    return (
+        each.only_together,
+        each.result.output_verdict is not None,
+        not each.case.changeable,
+        each.case.check.kind == "probe",
+        unusual.count("workload"),
+        len(unusual),
+    )

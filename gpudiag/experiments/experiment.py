@@ -1,28 +1,19 @@
 """A loaded experiment: one check, over a library that holds its files."""
 
-import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from gpudiag.checks.check import Case, Check
 from gpudiag.checks.plan import Plan, Setup, Step
-from gpudiag.errors import Unsupported
 from gpudiag.experiments.tensors import Declared
 from gpudiag.layouts import Layout
-from gpudiag.model.target import TargetInfo
+from gpudiag.model.results import Authority
 from gpudiag.numerics import Array
 from gpudiag.numerics.bounds import Bounds
 from gpudiag.numerics.formats import FP16, FP32
 from gpudiag.shader.library import Library
-
-# The extension that lets desktop OpenGL compile each version of GLSL ES.
-_ES_ON_DESKTOP = {
-    300: "GL_ARB_ES3_compatibility",
-    310: "GL_ARB_ES3_1_compatibility",
-    320: "GL_ARB_ES3_2_compatibility",
-}
 
 
 @dataclass(frozen=True)
@@ -47,7 +38,7 @@ class Tolerance:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ExperimentCheck(Check):
-    shipped: bool = False
+    authority: Authority = "author"
     judged: bool  # whether the output has expected values; if not, targets are compared with each other
     tolerance: Tolerance | None  # the author's, for that comparison
 
@@ -70,29 +61,11 @@ class Recipe:
 
     tensors: Sequence[Declared]
     steps: Sequence[Step]
-    versions: Mapping[str, str] = field(default_factory=dict)  # shader: its own #version
+    expected: Mapping[tuple[int, str], Bounds]  # by step and tensor
 
     def __call__(self, setup: Setup) -> Plan:
-        for shader, version in self.versions.items():
-            if not _compiles(version, setup.info):
-                raise Unsupported(f"{shader} is written in GLSL {version}, which this target does not take.")
         tensors = [declared.tensor(setup.seed) for declared in self.tensors]
         given = [(each.values, setup.inputs[each.name]) for each in tensors if each.name in setup.inputs]
-        if not all(own is not None and np.array_equal(own.ravel(), new.ravel(), equal_nan=True) for own, new in given):
-            # Expected values say nothing about other inputs.
-            return Plan(tensors, [replace(step, expect=None) for step in self.steps])
-        return Plan(tensors, self.steps, self.steps[-1].expect if len(self.steps) > 1 else None)
-
-
-def own_version(shader: str) -> str:
-    match = re.search(r"^[ \t]*#[ \t]*version[ \t]+(\d{3}(?:[ \t]+es)?)\b", shader, re.M)
-    return " ".join(match[1].split()) if match else ""
-
-
-def _compiles(version: str, info: TargetInfo) -> bool:
-    number, es, dialect = int(version[:3]), version.endswith("es"), info.dialect
-    if dialect.language == "vulkan":
-        return number >= 310
-    if es and dialect.language == "desktop":
-        return _ES_ON_DESKTOP.get(number) in info.extensions
-    return es == (dialect.language == "es") and number <= dialect.version
+        same = all(own is not None and np.array_equal(own.ravel(), new.ravel(), equal_nan=True) for own, new in given)
+        # Expected values say nothing about other inputs.
+        return Plan(tensors, self.steps, expected=self.expected if same else {})

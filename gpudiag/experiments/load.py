@@ -3,45 +3,43 @@
 import glob
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
-from gpudiag.archive import Archive
+from gpudiag.archive import Archive, size_text
 from gpudiag.checks.check import Axis, Topic, combinations, pairwise
 from gpudiag.checks.plan import Plan, Step
 from gpudiag.errors import BadInput, Unsupported
-from gpudiag.experiments.experiment import Experiment, ExperimentCheck, Recipe, Tolerance, own_version
-from gpudiag.experiments.manifest import MANIFEST, Document, ExpectedTable, Key, Manifest, PassTable, Seeded
+from gpudiag.experiments.expected import bounds_of, expected_tables, tolerance_of
+from gpudiag.experiments.experiment import Experiment, ExperimentCheck, Recipe
+from gpudiag.experiments.manifest import MANIFEST, TO_GIVE, Document, Key, Manifest, PassTable, Seeded, plain_path
+from gpudiag.experiments.sources import Flags
+from gpudiag.experiments.stand_ins import on_any_target
 from gpudiag.experiments.tensors import MOST_VALUES, Declared, Reader
-from gpudiag.layouts import Layout
+from gpudiag.model.job import Module
 from gpudiag.model.results import DEFAULT_SEED
-from gpudiag.model.target import Dialect, TargetInfo
 from gpudiag.numerics import Array
 from gpudiag.numerics.bounds import Bounds
-from gpudiag.running.jobs import prepare, stage_of
-from gpudiag.shader.glsl.directives import MOST_SHADER_BYTES, ShaderError
+from gpudiag.running.jobs import UndeclaredUniform, prepare
+from gpudiag.shader.assemble import PRESETS, Options
+from gpudiag.shader.glsl.directives import MOST_GLSL_BYTES, MOST_SHADER_BYTES, ShaderError
+from gpudiag.shader.glsl.includes import with_includes
 from gpudiag.shader.library import SHIPPED, Library
+from gpudiag.shader.spirv.module import MOST_MODULE_BYTES
+from gpudiag.shader.spirv.reflect import reflect
 from gpudiag.text import decode_text
+from gpudiag.wording import listed
 
 _MOST_MANIFEST_BYTES = 1_000_000
-_MOST_GLSL_BYTES = 8_000_000
 _MOST_SNIPPETS = 500
 _MOST_COMBINATIONS = 64
 _SNIPPET = re.compile(r"snippets/(\w+/)?[\w.-]+\.glsl", re.ASCII)
-# Stands for any target, to find mistakes before a driver is opened.
-_ANY_TARGET = TargetInfo(
-    id="",
-    api="gl",
-    renderer="",
-    vendor="",
-    driver="",
-    software=True,
-    dialect=Dialect("desktop", 460, (("fragment", ()), ("compute", ()))),
-    limits={"texture_size": MOST_VALUES},
-)
+_NO_FLAGS = Flags()
 
 
 def open_files(path: Path) -> Archive:
@@ -51,67 +49,100 @@ def open_files(path: Path) -> Archive:
     return Archive(path, MANIFEST)
 
 
-def load_experiment(path: Path) -> Experiment:
+def load_experiment(path: Path, flags: Flags = _NO_FLAGS) -> Experiment:
     with open_files(path) as archive:
         shown = str(archive.path / archive.marked)
         document = Document(shown, decode_text(archive.read(archive.marked, _MOST_MANIFEST_BYTES), "replace"))
-        return _Loader(document, archive, Reader(document, archive)).experiment(archive.path.resolve().stem)
+        loader = _Loader(document, document.manifest(), archive, Reader(document, archive), flags)
+        return loader.experiment(archive.path.resolve().stem)
 
 
-def mentions(name: str, shader: str, library: Library) -> bool:
-    """Whether the shader, or any snippet that it might include, has this word."""
-    texts = (text for path, text in library.files().items() if path == shader or path.startswith("snippets/"))
-    return any(name in text and re.search(rf"\b{re.escape(name)}\b", text) for text in texts)
+def case_name(file_name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_.-]+", "_", file_name)[:64] or "unnamed"
 
 
 @dataclass(frozen=True)
 class _Loader:
     document: Document
+    manifest: Manifest
     archive: Archive
     reader: Reader
+    flags: Flags
     files: dict[str, str] = field(default_factory=dict)
 
     def experiment(self, folder_name: str) -> Experiment:
-        manifest = self.document.manifest()
+        manifest, document = self.manifest, self.document
         tensors = self.reader.tensors(manifest.tensors)
-        tables = [self.document.record(each, PassTable, ("passes", at)) for at, each in enumerate(manifest.passes)]
+        tables = [document.record(each, PassTable, ("passes", at)) for at, each in enumerate(manifest.passes)]
         self._check_sizes(tables, tensors)
-        library = self._library(tables)
+        self._read_snippets()
+        steps = [self._step(table, ("passes", at), tensors) for at, table in enumerate(tables)]
+        library = SHIPPED.edited(self.files)
         axes = self._axes(manifest, library)
-        steps = [self._step(table, ("passes", at), tensors, library) for at, table in enumerate(tables)]
-        versions = {step.shader: version for step in steps if (version := own_version(self.files[step.shader]))}
-        name = manifest.name or re.sub(r"[^A-Za-z0-9_.-]+", "_", folder_name)[:64] or "unnamed"
+        given = [list(expected_tables(table, ("passes", at), document)) for at, table in enumerate(tables)]
+        expected: dict[tuple[int, str], Bounds] = {
+            (at, name): bounds
+            for at, own in enumerate(given)
+            for name, table, key in own
+            if (bounds := bounds_of(table, tensors[name].layout, key, self.reader))
+        }
+        name = manifest.name or case_name(folder_name)
         title = manifest.title or name
         few = math.prod(len(axis.values) for axis in axes.values()) <= _MOST_COMBINATIONS
         check = ExperimentCheck(
             name=f"experiment.{name}",
             kind="kernel",
-            build=Recipe(list(tensors.values()), steps, versions),
+            build=Recipe(list(tensors.values()), steps, expected),
             topic=Topic(title, manifest.description),
             clause="The expected values and their tolerance are the author's, not the specification's.",
             axes=axes,
             suite=combinations(axes) if few else pairwise(axes),
-            judged=steps[-1].expect is not None,
-            tolerance=self._tolerance(tables[-1].expected, ("passes", len(tables) - 1, "expected")),
+            judged=any(at == len(steps) - 1 for at, _ in expected),
+            tolerance=next((tolerance_of(table) for _, table, _ in given[-1]), None),
         )
-        self._check_bindings(check, steps, tensors, library)
+        self._check_tensors(steps, tensors, bool(expected))
+        self._check_shaders(check, steps, tensors, library)
         return Experiment(title, manifest.description, check, library)
 
-    def _library(self, tables: list[PassTable]) -> Library:
+    def _read_snippets(self) -> None:
         # Passed over, Snippets/x.GLSL would silently give way to a shipped snippet of that name.
         names = (name if _SNIPPET.fullmatch(name) else name.lower() for name in self.archive.names)
-        wanted: dict[str, Key] = {name: () for name in names if _SNIPPET.fullmatch(name)}
-        if len(wanted) > _MOST_SNIPPETS:
+        snippets = [name for name in names if _SNIPPET.fullmatch(name)]
+        if len(snippets) > _MOST_SNIPPETS:
             raise self.document.mistake((), f"an experiment may have {_MOST_SNIPPETS} snippets")
-        wanted |= {_shader_path(table): ("passes", at, "shader") for at, table in enumerate(tables)}
-        for name, key in wanted.items():
-            try:
-                self.files[name] = self.archive.text(name, MOST_SHADER_BYTES)
-            except BadInput as problem:
-                raise self.document.mistake(key, str(problem)) from None
-            if sum(map(len, self.files.values())) > _MOST_GLSL_BYTES:
-                raise self.document.mistake(key, "an experiment may have 8 MB of GLSL")
-        return SHIPPED.edited(self.files)
+        with self._blamed_on(()):
+            for name in snippets:
+                self._keep(name, self.archive.text(name, MOST_SHADER_BYTES))
+
+    def _read_glsl(self, path: str, folders: Sequence[str]) -> None:
+        self._keep(path, self.archive.text(path, MOST_SHADER_BYTES))
+        for entry in [path, *(name for name in self.files if name.startswith("snippets/"))]:
+            with_includes(entry, self.files[entry], folders, self._included)
+
+    def _included(self, path: str) -> str | None:
+        if path not in self.files:
+            text = self.archive.text(path, MOST_SHADER_BYTES) if path in self.archive else self.flags.included(path)
+            if text is not None:
+                self._keep(path, text)
+        return self.files.get(path)
+
+    def _keep(self, path: str, text: str) -> None:
+        self.files[path] = text
+        if sum(map(len, self.files.values())) > MOST_GLSL_BYTES or len(self.files) > 2 * _MOST_SNIPPETS:
+            raise BadInput(
+                f"an experiment may have {size_text(MOST_GLSL_BYTES)} of GLSL, in {2 * _MOST_SNIPPETS:,} files"
+            )
+
+    @contextmanager
+    def _blamed_on(self, key: Key) -> Iterator[None]:
+        try:
+            yield
+        except ShaderError:
+            raise
+        except UndeclaredUniform as problem:
+            raise self.document.mistake((*key, "uniforms", problem.name), str(problem)) from None
+        except BadInput as problem:
+            raise self.document.mistake(key, str(problem)) from None
 
     def _axes(self, manifest: Manifest, library: Library) -> dict[str, Axis]:
         for name, variants in manifest.variants.items():
@@ -120,87 +151,88 @@ class _Loader:
                     raise self.document.mistake(("variants", name), f"there is no snippets/{name}/{variant}.glsl")
         return {name: Axis(tuple(dict.fromkeys(variants)), "snippet") for name, variants in manifest.variants.items()}
 
-    def _step(self, table: PassTable, key: Key, tensors: Mapping[str, Declared], library: Library) -> Step:
-        named = {(*key, "output"): table.output} | {(*key, "bind", port): name for port, name in table.bind.items()}
-        for place, name in named.items():
+    def _step(self, table: PassTable, key: Key, tensors: Mapping[str, Declared]) -> Step:
+        named = [((*key, "output"), name) for name in table.outputs]
+        for place, name in (*named, *(((*key, "bind", port), name) for port, name in table.bind.items())):
             if name not in tensors:
                 raise self.document.unknown(place, "tensor", name, tensors)
-        shader = _shader_path(table)
-        bounds = self._expected(table.expected, tensors[table.output].layout, (*key, "expected"))
+        if len(set(table.outputs)) < len(table.outputs):
+            raise self.document.mistake((*key, "output"), "a tensor is named twice")
+        options, module, stage = self._options(table, key), None, table.stage
+        with self._blamed_on((*key, "shader")):
+            if table.path.lower().endswith(".spv"):
+                code = self.archive.read(table.path, MOST_MODULE_BYTES)
+                reflection = reflect(code, {}, table.entry)
+                module, stage = Module("spirv", code=code, entry=reflection.entry), reflection.stage
+            else:
+                self._read_glsl(table.path, options.folders)
         step = Step(
-            shader,
-            table.output,
-            (lambda m: bounds) if bounds else None,
+            table.path,
+            table.outputs[0],
+            None,
             table.title,
-            {name: self._uniform(name, table, (*key, "uniforms", name), library) for name in table.uniforms},
+            self._uniforms(table.uniforms, (*key, "uniforms")),
             table.constants,
             table.bind,
             table.groups or (1, 1, 1),
-            table.stage,
+            stage,
             table.specialization,
             table.float_controls,
+            further_outputs=tuple(table.outputs[1:]),
+            options=options,
+            strict=True,
+            module=module,
         )
-        if stage_of(step) == "compute" and not table.groups:
+        if step.runs_as == "compute" and not table.groups:
             raise self.document.mistake(key, "a compute pass needs `groups`, such as [4, 1, 1]")
         if math.prod(step.groups) > MOST_VALUES:
             raise self.document.mistake((*key, "groups"), f"a pass may have {MOST_VALUES:,} workgroups")
         return step
 
-    def _uniform(self, name: str, table: PassTable, key: Key, library: Library) -> Array:
-        shader = _shader_path(table)
-        if not mentions(name, shader, library):
-            raise self.document.mistake(key, f"{shader} declares no uniform of this name")
-        word = re.escape(name)
-        if re.search(rf"\buniform\s+(\w+\s+)?(\w+\s+{word}\s*\[|(mat|bool|bvec)\w*\s+{word}\b)", self.files[shader]):
-            raise self.document.mistake(key, "only a float, int or uint, or a vector of them, can be set")
-        return self.reader.numbers(table.uniforms[name], key)
+    def _options(self, table: PassTable, key: Key) -> Options:
+        top, flags = self.manifest, self.flags
+        for place, given in (((), top), (key, table)):
+            if given.preset and given.preset.lower() not in PRESETS:
+                raise self.document.unknown((*place, "preset"), "preset", given.preset, PRESETS)
+        defines = {**top.defines, **table.defines, **flags.defines}
+        return Options(
+            tuple((name, str(int(value) if isinstance(value, bool) else value)) for name, value in defines.items()),
+            (*map(plain_path, (*table.include, *top.include)), *flags.folder_names),
+            (flags.preset or table.preset or top.preset).lower(),
+            table.workgroup or (),
+        )
 
-    def _tolerance(self, given: object, key: Key) -> Tolerance | None:
-        table = None if given is None else self.document.record(given, ExpectedTable, key)
-        return Tolerance(table.absolute, table.relative, table.ulps) if table else None
-
-    def _expected(self, given: object, layout: Layout, key: Key) -> Bounds | None:
-        if not (tolerance := self._tolerance(given, key)):
-            return None
-        table = self.document.record(given, ExpectedTable, key)
-        if (table.low is None) != (table.high is None) or (table.values is None and table.low is not None):
-            raise self.document.mistake(key, "`low` and `high` go together, and with `values`")
-        if table.values is None:
-            return None
-        bounds = tolerance.around(self.reader.array(table.values, layout, (*key, "values")), layout)
-        if table.low is None:
-            return bounds
-        if tolerance != Tolerance():
-            raise self.document.mistake(key, "give either `low` and `high`, or a tolerance")
-        low, high = (self.reader.array(getattr(table, end), layout, (*key, end)) for end in ("low", "high"))
-        return Bounds(bounds.ideal, low.astype(np.float64), high.astype(np.float64), bounds.free)
+    def _uniforms(self, given: Mapping[str, object], key: Key) -> dict[str, Array]:
+        """A table stands for a struct or a block, since TOML makes one of `p.scale = 2`."""
+        named: dict[str, Array] = {}
+        for name, value in given.items():
+            if value == TO_GIVE:
+                open_names = [name for name, value in given.items() if value == TO_GIVE]
+                raise self.document.mistake((*key, name), f'give {listed(open_names)} in place of "{TO_GIVE}"')
+            if isinstance(value, dict):
+                named |= {f"{name}.{member}": each for member, each in self._uniforms(value, (*key, name)).items()}
+            else:
+                named[name] = self.reader.numbers(value, (*key, name))
+        return named
 
     def _check_sizes(self, tables: list[PassTable], tensors: Mapping[str, Declared]) -> None:
         """Before any expected values are read: one number there fills arrays of the output's size."""
-        if sum(tensors[table.output].layout.grid.size for table in tables if table.output in tensors) > MOST_VALUES:
+        written = (tensors[name] for table in tables for name in table.outputs if name in tensors)
+        if sum(each.layout.grid.size for each in written) > MOST_VALUES:
             raise self.document.mistake(("passes",), f"the passes may write {MOST_VALUES:,} values in all")
 
-    def _check_bindings(
-        self, check: ExperimentCheck, steps: list[Step], declared: Mapping[str, Declared], library: Library
-    ) -> None:
-        outputs = {step.output for step in steps}
+    def _check_tensors(self, steps: list[Step], declared: Mapping[str, Declared], has_expected: bool) -> None:
+        outputs = {name for step in steps for name in step.outputs}
         for name, each in declared.items():
             if each.values is None and name not in outputs:
                 raise self.document.mistake(("tensors", name), "it has no `values`, and no pass writes it")
-            if isinstance(each.values, Seeded) and each.values.seed is None and any(step.expect for step in steps):
+            if isinstance(each.values, Seeded) and each.values.seed is None and has_expected:
                 raise self.document.mistake(("tensors", name, "values"), "expected values need a fixed `seed` here")
+
+    def _check_shaders(
+        self, check: ExperimentCheck, steps: list[Step], declared: Mapping[str, Declared], library: Library
+    ) -> None:
         tensors = [each.tensor(DEFAULT_SEED) for each in declared.values()]
         for at, step in enumerate(steps):
-            try:
-                with np.errstate(all="ignore"):
-                    prepare(Plan(tensors, [step]), check.case().axes, library, _ANY_TARGET)
-            except Unsupported:
-                continue
-            except ShaderError:
-                raise
-            except BadInput as problem:
-                raise self.document.mistake(("passes", at), str(problem)) from None
-
-
-def _shader_path(table: PassTable) -> str:
-    return PurePosixPath(table.shader.replace("\\", "/")).as_posix()
+            with self._blamed_on(("passes", at)), suppress(Unsupported), np.errstate(all="ignore"):
+                on_any_target(partial(prepare, Plan(tensors, [step]), check.case().axes, library))

@@ -6,6 +6,7 @@ import re
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -15,11 +16,13 @@ from gpudiag.errors import BadInput
 from gpudiag.model.job import Stage
 
 MANIFEST = "experiment.toml"
+TO_GIVE = "?"  # in place of a uniform's value that gpudiag could not guess
 
 Key = tuple[str | int, ...]
 _Record = TypeVar("_Record")
 _Name = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,63}\Z")]
 _Word = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.-]{1,64}\Z")]
+_Line = Annotated[str, Meta(pattern=r"^[^\r\n]*\Z", max_length=4000)]
 _Margin = Annotated[float, Meta(ge=0, le=1e300)]
 _Groups = Annotated[int, Meta(ge=1, le=65535)]
 _STATEMENT = re.compile(r"""^[ \t]*+(?:\[\[?[ \t]*[A-Za-z_"'][^\n,]*\]|[\w"'.\- \t]+=)""", re.M)
@@ -28,7 +31,15 @@ _LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+
 _MOST_PARSES = 40
 
 
-class Manifest(Struct, frozen=True, forbid_unknown_fields=True):
+class BuildTable(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """What the compiler is given. A pass's own adds to that of the top level."""
+
+    defines: Annotated[dict[_Name, _Line | bool | int | float], Meta(max_length=256)] = {}
+    include: Annotated[tuple[str, ...], Meta(max_length=32)] = ()
+    preset: str = ""
+
+
+class Manifest(BuildTable, frozen=True, kw_only=True):
     tensors: Annotated[dict[str, Any], Meta(min_length=1, max_length=64)]
     passes: Annotated[list[Any], Meta(min_length=1, max_length=64)]
     name: _Word = ""
@@ -44,6 +55,7 @@ class TensorTable(Struct, frozen=True):
     layout: str = "dense"
     values: Any = None
     zero_padding: bool = False
+    format: str = ""
 
 
 class Seeded(Struct, frozen=True, forbid_unknown_fields=True):
@@ -51,18 +63,28 @@ class Seeded(Struct, frozen=True, forbid_unknown_fields=True):
     seed: Annotated[int, Meta(ge=0)] | None = None
 
 
-class PassTable(Struct, frozen=True, forbid_unknown_fields=True):
+class PassTable(BuildTable, frozen=True, kw_only=True):
     shader: str
-    output: str
+    output: str | Annotated[list[str], Meta(min_length=1, max_length=16)]
+    entry: str = ""
     title: Annotated[str, Meta(max_length=200)] = ""
     stage: Stage | None = None
     groups: tuple[_Groups, _Groups, _Groups] | None = None
+    workgroup: tuple[_Groups, _Groups, _Groups] | None = None
     uniforms: Annotated[dict[str, Any], Meta(max_length=256)] = {}
     constants: dict[_Name, Annotated[str, Meta(max_length=4000)] | int | float] = {}
     bind: dict[str, str] = {}
-    specialization: tuple[Annotated[int, Meta(ge=-(2**31), lt=2**32)], ...] = ()
+    specialization: tuple[Annotated[int, Meta(ge=-(2**31), lt=2**32)] | float, ...] | dict[str, bool | int | float] = ()
     float_controls: tuple[Annotated[str, Meta(pattern=r"^[A-Za-z]+:(16|32|64)\Z")], ...] = ()
     expected: Any = None
+
+    @property
+    def outputs(self) -> list[str]:
+        return [self.output] if isinstance(self.output, str) else self.output
+
+    @property
+    def path(self) -> str:
+        return plain_path(self.shader)
 
 
 class ExpectedTable(Struct, frozen=True, forbid_unknown_fields=True):
@@ -72,6 +94,10 @@ class ExpectedTable(Struct, frozen=True, forbid_unknown_fields=True):
     ulps: _Margin = 0.0
     low: Any = None
     high: Any = None
+
+
+def plain_path(written: str) -> str:
+    return PurePosixPath(written.replace("\\", "/")).as_posix()
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from gpudiag.errors import BadInput
 from gpudiag.experiments.manifest import Document, Key, Seeded, TensorTable
 from gpudiag.layouts import AnyLayout, Dense, Layout
 from gpudiag.layouts.tfjs import unpacked
+from gpudiag.model.job import TEXELS
 from gpudiag.numerics import Array
 
 MOST_VALUES = 2**24  # in all of an experiment's tensors together, padding included
@@ -31,6 +32,7 @@ class Declared:
     layout: AnyLayout
     values: Array | Seeded | None
     zero_padding: bool
+    format: str
 
     def tensor(self, seed: int) -> Tensor:
         values = self.values
@@ -39,7 +41,7 @@ class Declared:
             drawn = rng.uniform(*values.uniform, self.layout.shape)
             with np.errstate(all="ignore"):
                 values = (drawn if self.layout.dtype.kind == "f" else np.floor(drawn)).astype(self.layout.dtype)
-        return Tensor(self.name, self.layout, values, self.zero_padding)
+        return Tensor(self.name, self.layout, values, self.zero_padding, self.format)
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,10 @@ class Reader:
             table = self.document.record(entries, TensorTable, key)
             layout = self._layout(table, entries, key, room)
             room -= layout.grid.size
-            declared[name] = Declared(name, layout, self._input(table.values, layout, key), table.zero_padding)
+            if table.format and table.format not in TEXELS:
+                raise self.document.unknown((*key, "format"), "format", table.format, TEXELS)
+            values = self._input(table.values, layout, key)
+            declared[name] = Declared(name, layout, values, table.zero_padding, table.format)
         return declared
 
     def array(self, given: object, layout: Layout, key: Key) -> Array:

@@ -10,47 +10,59 @@ import msgspec
 import numpy as np
 import tomlkit
 
-from gpudiag.checks.plan import Step, Tensor
+from gpudiag.checks.catalog import is_listed
+from gpudiag.checks.plan import Plan, Step, Tensor
 from gpudiag.errors import BadInput, Unsupported
 from gpudiag.experiments.experiment import ExperimentCheck
-from gpudiag.experiments.load import mentions
 from gpudiag.experiments.manifest import MANIFEST
+from gpudiag.model.evidence import Frame
 from gpudiag.numerics import Array
-from gpudiag.numerics.bounds import Bounds
 from gpudiag.paths import RESOURCES
-from gpudiag.running.jobs import Prepared, stage_of
-from gpudiag.running.trial import Attempt
+from gpudiag.running.attempt import Attempt
+from gpudiag.running.jobs import Prepared, undeclared_uniforms
+from gpudiag.shader.assemble import Shader
+from gpudiag.shader.glsl.includes import with_includes
+from gpudiag.shader.library import Library
 
 
 def write_template(folder: Path) -> Path:
     """Raises BadInput unless the folder is new or empty."""
-    return _write(folder, {path.name: path.read_bytes() for path in (RESOURCES / "experiment").iterdir()})
+    return write_folder(folder, {path.name: path.read_bytes() for path in (RESOURCES / "experiment").iterdir()})
 
 
 def write_experiment(attempt: Attempt, folder: Path) -> Path:
     """The case as it ran, with what a `pass` accepts as the expected values. Raises BadInput as `write_template`."""
-    prepared, case = attempt.prepared, attempt.trial.case
+    prepared, case = attempt.prepared, attempt.case
     if not prepared:
         raise BadInput(f"{case.id} did not get as far as a job, so it cannot be saved. {attempt.result.reason}")
     arrays: dict[str, Array] = {}
-    variants = _variants(attempt, prepared)
+    plan, variants = attempt.trial.plan(attempt.info), _variants(attempt, prepared)
     manifest: dict[str, Any] = {
         "name": case.check.name.removeprefix("experiment."),
         "description": f"Made from {case.id}",
         "variants": {name: [case.axes[name]] for name in variants},
-        "tensors": {tensor.name: _tensor_table(tensor, arrays) for tensor in prepared.plan.tensors},
-        "passes": [_pass_table(step, attempt, set(variants)) for step in prepared.plan.steps],
+        "tensors": {tensor.name: _tensor_table(tensor, arrays) for tensor in plan.tensors},
+        "passes": [
+            _pass_table(*pair, attempt, set(variants)) for pair in zip(plan.steps, prepared.shaders, strict=True)
+        ],
     }
-    output = attempt.frames[-1] if attempt.frames else None
-    if output and output.bounds:
-        manifest["passes"][-1]["expected"] = _expected_table(output.bounds, arrays)
+    tables = [_expected_table(each, arrays) for each in attempt.frames if each.role == "output"]
+    if any(tables):
+        manifest["passes"][-1]["expected"] = tables if len(tables) > 1 else tables[0]
     elif isinstance(case.check, ExperimentCheck) and case.check.tolerance:
         manifest["passes"][-1]["expected"] = vars(case.check.tolerance)
     paths = {path for shader in prepared.shaders for path in shader.paths}.union(*variants.values())
     sources = attempt.trial.library.files()
-    files = {_placed(path, attempt): sources[path].encode() for path in paths}
+    files = {step.shader: step.module.code for step in plan.steps if step.module}
+    files |= {
+        _placed(path, attempt): sources[path].encode()
+        for path in paths - files.keys()
+        if not path.startswith("presets/")
+    }
+    # Another target may take a branch that includes other files.
+    files |= {} if is_listed(case.check) else _own_includes(plan, attempt.trial.library)
     files |= {name: _npy(values) for name, values in arrays.items()}
-    return _write(folder, files | {MANIFEST: tomlkit.dumps(manifest).encode()})
+    return write_folder(folder, files | {MANIFEST: tomlkit.dumps(manifest).encode()})
 
 
 def _variants(attempt: Attempt, prepared: Prepared) -> dict[str, set[str]]:
@@ -74,7 +86,7 @@ def _variants(attempt: Attempt, prepared: Prepared) -> dict[str, set[str]]:
 
 def _placed(path: str, attempt: Attempt) -> str:
     """A shipped entry shader moves out of its folder, so that nothing takes the copy for the original."""
-    keeps_place = path.startswith("snippets/") or not attempt.trial.case.check.shipped
+    keeps_place = path.startswith("snippets/") or not is_listed(attempt.case.check)
     return path if keeps_place else "_".join(PurePosixPath(path).parts[1:] or [path])
 
 
@@ -85,38 +97,52 @@ def _tensor_table(tensor: Tensor, arrays: dict[str, Array]) -> dict[str, Any]:
         # The index keeps names that differ only in letter case apart.
         table["values"] = f"data/{len(arrays) + 1}-{tensor.name}.npy"
         arrays[table["values"]] = tensor.layout.unpack(tensor.layout.pack(tensor.values))
-    return table | ({"zero_padding": True} if tensor.zero_padding else {})
+    return table | {
+        key: value for key, value in (("zero_padding", tensor.zero_padding), ("format", tensor.format)) if value
+    }
 
 
-def _pass_table(step: Step, attempt: Attempt, variants: set[str]) -> dict[str, Any]:
-    library = attempt.trial.library
-    fixed = {name: value for name, value in attempt.trial.case.axes.items() if name not in variants | {"stage"}}
+def _pass_table(step: Step, shader: Shader, attempt: Attempt, variants: set[str]) -> dict[str, Any]:
+    undeclared, given = undeclared_uniforms(step, shader, attempt.trial.library), step.specialization
+    fixed = {name: value for name, value in attempt.case.axes.items() if name not in variants | {"stage"}}
     table = {
         "shader": _placed(step.shader, attempt),
-        "output": step.output,
+        "output": list(step.outputs) if step.further_outputs else step.output,
+        "entry": step.module.entry if step.module else "",
         "title": step.title,
-        "stage": stage_of(step),
-        "groups": [int(count) for count in step.groups] if stage_of(step) == "compute" else [],
-        "specialization": [int(value) for value in step.specialization],
+        "stage": step.runs_as,
+        "groups": [int(count) for count in step.groups] if step.runs_as == "compute" else [],
+        "workgroup": list(step.options.workgroup),
+        "include": list(step.options.folders),
+        "preset": step.options.preset,
+        "specialization": dict(given) if isinstance(given, Mapping) else [np.asarray(each).item() for each in given],
+        "defines": dict(step.options.defines),
         "float_controls": list(step.float_controls),
         "bind": dict(step.bind),
         "constants": fixed | {name: str(value) for name, value in step.constants.items()},
         "uniforms": {
-            name: np.asarray(value).tolist()
-            for name, value in step.uniforms.items()
-            if mentions(name, step.shader, library)
+            name: np.asarray(value).tolist() for name, value in step.uniforms.items() if name not in undeclared
         },
     }
     return {key: value for key, value in table.items() if value}
 
 
-def _expected_table(bounds: Bounds, arrays: dict[str, Array]) -> dict[str, str]:
+def _own_includes(plan: Plan, library: Library) -> dict[str, bytes]:
+    files, glsl = library.files(), (step for step in plan.steps if not step.module)
+    reached = (with_includes(step.shader, files[step.shader], step.options.folders, files.get) for step in glsl)
+    return {path: text.encode() for each in reached for path, text in each.items()}
+
+
+def _expected_table(output: Frame, arrays: dict[str, Array]) -> dict[str, str]:
+    if not (bounds := output.bounds):
+        return {}
     low, high = bounds.lo, bounds.hi
     if bounds.needed:
         low, high = np.maximum(low, bounds.needed[0]), np.minimum(high, bounds.needed[1])
     named = {"values": bounds.ideal, "low": low, "high": high}
-    arrays.update({f"data/expected-{key}.npy": values for key, values in named.items()})
-    return {key: f"data/expected-{key}.npy" for key in named}
+    paths = {key: f"data/{len(arrays) + 1}-expected-{key}.npy" for key in named}
+    arrays.update({paths[key]: values for key, values in named.items()})
+    return paths
 
 
 def _npy(values: Array) -> bytes:
@@ -125,7 +151,8 @@ def _npy(values: Array) -> bytes:
     return stream.getvalue()
 
 
-def _write(folder: Path, files: Mapping[str, bytes]) -> Path:
+def write_folder(folder: Path, files: Mapping[str, bytes]) -> Path:
+    """Raises BadInput unless the folder is new or empty."""
     try:
         if folder.exists() and any(folder.iterdir()):
             raise BadInput(f"{folder} is not empty. Choose a new or empty folder, so that nothing is overwritten.")

@@ -5,24 +5,39 @@ from typing import Literal
 from msgspec import Struct
 
 Stage = Literal["fragment", "compute"]
-TextureFormat = Literal["r32f", "rgba32f", "r16f", "rgba16f", "r32ui", "rgba32ui", "rgba8"]
 BindingKind = Literal["sampler", "image", "storage", "block"]
+Channel = Literal["f4", "f2", "u4", "u2", "u1", "i4", "i2", "i1"]  # as numpy names them
 
-# Channels in a texel, and the numpy type of one channel.
-TEXELS: dict[TextureFormat, tuple[int, str]] = {
-    "r32f": (1, "f4"),
-    "rgba32f": (4, "f4"),
-    "r16f": (1, "f2"),
-    "rgba16f": (4, "f2"),
-    "r32ui": (1, "u4"),
-    "rgba32ui": (4, "u4"),
-    "rgba8": (4, "u1"),
+_CHANNELS: dict[str, Channel] = {
+    "32f": "f4",
+    "16f": "f2",
+    "8": "u1",  # read as 0 to 1
+    "32ui": "u4",
+    "16ui": "u2",
+    "8ui": "u1",
+    "32i": "i4",
+    "16i": "i2",
+    "8i": "i1",
 }
+# Each texture format, by its name in GLSL: the channels in a texel, and their type.
+TEXELS = {
+    f"{lanes}{kind}": (len(lanes), channel) for kind, channel in _CHANNELS.items() for lanes in ("r", "rg", "rgba")
+}
+
+
+class Module(Struct, frozen=True, omit_defaults=True):
+    """One shader. SPIR-V is in `code`, and any other language in `text`."""
+
+    language: Literal["glsl", "spirv", "wgsl"] = "glsl"
+    text: str = ""
+    code: bytes = b""
+    entry: str = "main"
 
 
 class Resource(Struct, frozen=True, kw_only=True, tag_field="kind", tag=str.lower):
     size: int
     data: bytes  # repeated to fill `size`, so that a poisoned output travels as one lane
+    is_input: bool = True  # not so if `data` is only filler
 
     def contents(self) -> bytes:
         return self.data * (self.size // len(self.data))
@@ -33,42 +48,95 @@ class Buffer(Resource, frozen=True, kw_only=True):
 
 
 class Texture(Resource, frozen=True, kw_only=True):
-    """Sampled with nearest filtering, clamped to the edge. Row 0 comes first in `data`."""
+    """Row 0 comes first in `data`."""
 
-    format: TextureFormat
+    format: str  # one of TEXELS
     width: int
     height: int
     depth: int = 0  # 0 for a 2-D texture
+    layered: bool = False  # `depth` counts the layers of an array of 2-D textures
+
+    @property
+    def is_integer(self) -> bool:
+        return self.format.endswith("i")
 
 
-class Binding(Struct, frozen=True):
-    name: str  # in the shader
+class Binding(Struct, frozen=True, omit_defaults=True):
+    name: str  # in the shader; for a block, the block's own name
     resource: str
     kind: BindingKind
-    slot: int  # unique in a compute pass across kinds, as Vulkan needs
+    slot: int  # on Vulkan, unique in its set across kinds
+    set: int = 0
+    index: int = 0  # in an array of bindings
+    offset: int = 0  # of a buffer's range, in bytes. Ranges may overlap.
+    size: int = 0  # 0 for all the rest
+    filter: Literal["nearest", "linear"] = "nearest"
+    wrap: Literal["clamp", "repeat"] = "clamp"
 
 
 class Uniform(Struct, frozen=True):
-    """A scalar or vector. On Vulkan it is a push constant at `push_offsets`."""
+    """One that is in no block. Its numbers lie side by side, column by column, and a bool takes four bytes."""
 
-    name: str
-    type: str  # float, int, uint, or a vector of them
+    name: str  # as OpenGL has it: `scale`, `p.scale`, `lights[1].colour`
+    type: str  # in GLSL, of it or of its elements
+    data: bytes  # empty to leave it at its initializer
+
+
+class Upload(Struct, frozen=True):
+    """New bytes for part of a buffer, or for a whole texture."""
+
+    resource: str
     data: bytes
+    offset: int = 0
 
 
-class Pass(Struct, frozen=True, kw_only=True):
-    """A compute dispatch, or two triangles (six vertices, no attributes) that cover `target`."""
+class Stream(Struct, frozen=True, omit_defaults=True):
+    """A vertex attribute's values, or a draw's indices, in a buffer."""
 
-    stage: Stage
-    source: str
+    resource: str
+    channel: Channel = "f4"
+    components: int = 1
+    offset: int = 0
+    stride: int = 0  # 0 if they lie side by side
+    normalized: bool = False
+
+
+class Draw(Struct, frozen=True, omit_defaults=True):
+    vertex: Module
+    targets: tuple[str, ...]  # a texture for each output, by location
+    count: int = 6
+    mode: Literal["triangles", "triangle_strip", "triangle_fan", "points"] = "triangles"
+    attributes: dict[str, Stream] = {}  # by name; the shader takes them as floats
+    indices: Stream | None = None
+    viewport: tuple[int, int, int, int] | None = None  # x, y, width and height; by default all of the first target
+
+
+class Pass(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A draw, or else a compute dispatch."""
+
+    module: Module
+    title: str = ""
+    draw: Draw | None = None
+    groups: tuple[int, int, int] = (1, 1, 1)
     bindings: tuple[Binding, ...] = ()
     uniforms: tuple[Uniform, ...] = ()
-    vertex_source: str = ""
-    target: str = ""
-    groups: tuple[int, int, int] = (1, 1, 1)
-    specialization: tuple[int, ...] = ()  # Vulkan's 32-bit constants, in the order of constant_id
+    push_constants: bytes = b""
+    specialization: tuple[tuple[int, bytes], ...] = ()  # each constant's id and value
     float_controls: tuple[str, ...] = ()  # SPIR-V execution modes, such as "DenormPreserve:32"
+    uploads: tuple[Upload, ...] = ()  # made before it runs
+    writes: tuple[str, ...] = ()  # the resources that are its results
     reads: tuple[str, ...] = ()  # resources to return as they stand after this pass
+
+    @property
+    def stage(self) -> Stage:
+        return "fragment" if self.draw else "compute"
+
+    @property
+    def resources(self) -> set[str]:
+        """All that it names."""
+        streams = [*self.draw.attributes.values(), self.draw.indices] if self.draw else []
+        named = (each.resource for each in (*self.bindings, *self.uploads, *streams) if each)
+        return {*named, *self.writes, *self.reads, *(self.draw.targets if self.draw else ())}
 
 
 class Job(Struct, frozen=True):
@@ -80,6 +148,7 @@ class Job(Struct, frozen=True):
 Status = Literal[
     "done",
     "rejected",  # the compiler refused a shader
+    "unsupported",  # the target cannot take the job, and is not to blame
     "crashed",  # the driver killed its process
     "hung",
     "lost",  # the device was reset
@@ -103,13 +172,3 @@ class Outcome(Struct, frozen=True):
     message: str = ""
     note: str = ""  # about how the job was run, for the user
     reached_driver: bool = True  # not so if a compiler of ours refused the shader first
-
-
-def push_offsets(uniforms: tuple[Uniform, ...]) -> list[int]:
-    """Byte offsets by the std430 rules."""
-    offsets, end = [], 0
-    for uniform in uniforms:
-        alignment = 16 if len(uniform.data) == 12 else len(uniform.data)
-        offsets.append(end + -end % alignment)
-        end = offsets[-1] + len(uniform.data)
-    return offsets

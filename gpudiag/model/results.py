@@ -1,27 +1,37 @@
 """What a run found, as plain records. `check --json` prints a Report; floats that may be NaN travel as bits."""
 
 from collections.abc import Iterable
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
-import numpy as np
 from msgspec import Meta, Struct
 
 from gpudiag import __version__
-from gpudiag.layouts import AnyLayout
-from gpudiag.model.job import Job
 from gpudiag.model.target import TargetInfo
-from gpudiag.numerics import Array
-from gpudiag.numerics.bounds import Bounds
 
-FORMAT = 1
+FORMAT = 2
 DEFAULT_SEED = 1
-
-Verdict = Literal["crash", "fault", "mismatch", "error", "quirk", "pass", "skipped"]
-WORST_FIRST: tuple[Verdict, ...] = ("crash", "fault", "mismatch", "error", "quirk", "pass", "skipped")
+Verdict = Literal["crash", "fault", "hazard", "mismatch", "error", "quirk", "pass", "skipped"]
+WORST_FIRST: tuple[Verdict, ...] = get_args(Verdict)
+FAILURES: tuple[Verdict, ...] = ("crash", "fault", "hazard", "mismatch")  # they make the exit status 1
+# Whose word right answers are: only the specification's can make a `fault`.
+Authority = Literal["specification", "author"]
+Symptom = Literal["unwritten", "not finite", "special lost", "wrong"]
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
     return min(verdicts, key=WORST_FIRST.index, default="skipped")
+
+
+def better(verdict: Verdict, than: Verdict) -> bool:
+    return verdict in ("pass", "quirk") and WORST_FIRST.index(verdict) > WORST_FIRST.index(than)
+
+
+class Location(Struct, frozen=True):
+    """A line of the user's own file."""
+
+    file: str
+    line: int
+    text: str
 
 
 class Example(Struct, frozen=True, omit_defaults=True):
@@ -34,6 +44,7 @@ class Example(Struct, frozen=True, omit_defaults=True):
     bits: str
     allowed: str
     inputs: dict[str, str] = {}
+    symptom: Symptom = "wrong"
 
 
 class Binade(Struct, frozen=True, array_like=True):
@@ -72,16 +83,27 @@ class CaseResult(Struct, frozen=True, omit_defaults=True):
     note: str = ""  # about how it was run
     sweep: Sweep | None = None
     unreached: bool = False  # skipped only because the run ended early
+    location: Location | None = None  # of a compiler's first error
+
+    @property
+    def symptom(self) -> Symptom | None:
+        return self.example.symptom if self.example else None
+
+    @property
+    def final_verdict(self) -> Verdict:
+        """Of the final output alone."""
+        return self.output_verdict or self.verdict
 
 
 class Workaround(Struct, frozen=True, omit_defaults=True):
-    change: str  # such as "nan_mask=bool"; several are joined by commas
+    change: str  # a Change, such as "nan_mask=bool"
     verified: bool
     outcome: str = ""  # what was checked, or why it failed
     case: str = ""  # the finding's first case with the change made
     diff: str = ""  # of the GLSL, unified
     cost: float | None = None  # its run time over the original's
     switches: tuple[str, ...] = ()  # the framework's own way to make the change
+    replaces: tuple[str, ...] = ()  # the built-ins that the lines which it takes away call
 
 
 class Condition(Struct, frozen=True):
@@ -114,7 +136,8 @@ class Resemblance(Struct, frozen=True):
     shared: tuple[str, ...]  # the measured symptoms that match
 
 
-class Finding(Struct, frozen=True, omit_defaults=True):
+class Finding(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    key: str  # the same for the same cause, whatever the wording or the release
     title: str
     verdict: Verdict
     cases: tuple[str, ...]  # the first shows it best, and has evidence
@@ -134,6 +157,8 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     advice: str = ""  # what an end user should do next
     note: str = ""  # what kept the diagnosis from finishing, or the driver's own words
     elsewhere: str = ""  # a sentence on the other targets and reference runs that show it too, or do not
+    rare: bool = False  # references ran its check, and none has it
+    location: Location | None = None
 
 
 class TargetReport(Struct, kw_only=True):
@@ -160,57 +185,4 @@ class Report(Struct, kw_only=True):
         cases = [case for target in self.targets for case in target.cases]
         verdict = worst(case.verdict for case in cases)
         otherwise = 3 if any(case.unreached for case in cases) else 0
-        return {"crash": 1, "fault": 1, "mismatch": 1, "error": 3, "skipped": 3}.get(verdict, otherwise)
-
-
-class Accepted(Struct, frozen=True):
-    """Bounds as bytes: float64 in the tensor's shape, and a byte for each `free`."""
-
-    ideal: bytes
-    lo: bytes
-    hi: bytes
-    free: bytes
-    needed: tuple[bytes, bytes] | None = None
-    gap: tuple[bytes, bytes] | None = None
-
-    @classmethod
-    def of(cls, bounds: Bounds) -> "Accepted":
-        needed = bounds.needed and (bounds.needed[0].tobytes(), bounds.needed[1].tobytes())
-        gap = bounds.gap and (bounds.gap[0].tobytes(), bounds.gap[1].tobytes())
-        return cls(bounds.ideal.tobytes(), bounds.lo.tobytes(), bounds.hi.tobytes(), bounds.free.tobytes(), needed, gap)
-
-    def bounds(self, shape: tuple[int, ...]) -> Bounds:
-        def array(data: bytes, dtype: type = np.float64) -> Array:
-            return np.frombuffer(data, dtype).reshape(shape)
-
-        needed = self.needed and (array(self.needed[0]), array(self.needed[1]))
-        gap = self.gap and (array(self.gap[0]), array(self.gap[1]))
-        return Bounds(array(self.ideal), array(self.lo), array(self.hi), array(self.free, bool), needed, gap=gap)
-
-
-class Frame(Struct, frozen=True):
-    """One tensor's bits at one moment: an input, what a pass wrote, or the kernel's output."""
-
-    tensor: str
-    role: Literal["input", "pass", "output"]
-    title: str
-    layout: AnyLayout
-    data: bytes
-    step: int | None = None  # the pass that wrote it
-    accepted: Accepted | None = None
-    sources: tuple[int, ...] = ()  # the frames that it was judged from
-
-    def values(self) -> Array:
-        return self.layout.unpack(self.data)
-
-
-class Evidence(Struct, frozen=True):
-    """All that is needed to look at a case, or to run it again, without its check."""
-
-    case: str
-    job: Job
-    frames: tuple[Frame, ...]  # the last is the output, if the job ran
-    origins: tuple[tuple[tuple[str, int], ...], ...]  # for each pass, the file and line of each line of its source
-    logs: tuple[str, ...]  # for each pass that reached the compiler
-    kept_texels: tuple[int, ...] = ()  # where a probe keeps only its worst texels: their places in the full run
-    run_seconds: float = 0.0
+        return 1 if verdict in FAILURES else 3 if verdict in ("error", "skipped") else otherwise

@@ -4,8 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-Api = Literal["gl", "gles", "vulkan", "webgl", "window"]
-Language = Literal["desktop", "es", "vulkan"]
+Api = Literal["gl", "gles", "vulkan", "webgl", "webgpu", "wgpu", "window"]
+Language = Literal["desktop", "es", "vulkan", "wgsl"]
 
 _SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render", "gdi generic")
 
@@ -33,6 +33,7 @@ class TargetInfo(Struct, frozen=True, kw_only=True):
     devices: int = 1  # how many GPUs this API lists
     limits: dict[str, int] = {}
     extensions: tuple[str, ...] = ()
+    capabilities: tuple[str, ...] = ()  # SPIR-V's, and the cooperative matrices, that a module may declare
     details: dict[str, str] = {}  # PCI ids, browser, layers, advertised precision
 
 

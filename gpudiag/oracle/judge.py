@@ -1,171 +1,122 @@
-"""Judges the bytes that came back. Each pass is judged from the inputs that it really got, and the final output also
-from the original ones."""
+"""The one judge. Each pass is judged from the inputs that it really got, and the result also from the job's own."""
 
-import inspect
-import threading
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import cached_property, partial
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import cast
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec import structs
 
-from gpudiag.checks.plan import Plan, Reference
-from gpudiag.layouts import Layout
-from gpudiag.model.job import Outcome
-from gpudiag.model.results import Accepted, Frame
-from gpudiag.numerics import Array
-from gpudiag.numerics.arithmetic import rounded
-from gpudiag.numerics.bounds import Bounds, exactly
-from gpudiag.numerics.formats import FP16, FP32
-from gpudiag.numerics.functions import Math
-from gpudiag.running.jobs import Prepared
+from gpudiag.layouts import AnyLayout, Dense, Element
+from gpudiag.model.evidence import Frame
+from gpudiag.model.job import TEXELS, Job, Outcome, Pass, Status, Texture
+from gpudiag.model.results import Authority, CaseResult, Verdict
+from gpudiag.oracle.oracle import Oracle
+from gpudiag.oracle.values import example, worst_error
 
-_recent = threading.local()
-
-
-@dataclass(frozen=True)
-class Judged:
-    frame: Frame
-    bounds: Bounds | None = None
-
-    @cached_property
-    def actual(self) -> Array:
-        with np.errstate(invalid="ignore"):
-            return self.frame.values().astype(np.float64)
-
-    @cached_property
-    def grades(self) -> Array:
-        return self.bounds.grade(self.actual) if self.bounds else np.zeros(self.frame.layout.shape, np.uint8)
-
-    @cached_property
-    def grade(self) -> int:
-        return int(self.grades.max()) if self.bounds else 0
-
-    def ulp_errors(self) -> Array:
-        """Distance from the ideal, in the element's own ULPs; 0 where the ideal or the value is not finite."""
-        assert self.bounds
-        element, ideal = self.frame.layout.element, self.bounds.ideal
-        with np.errstate(all="ignore"):
-            errors = np.abs(self.actual - ideal)
-            if element[0] == "f":
-                errors /= (FP32 if element == "f32" else FP16).ulp(ideal)
-        errors[~np.isfinite(errors)] = 0
-        return np.asarray(errors)
-
-    def stored(self) -> Frame:
-        return replace(self.frame, accepted=self.bounds and Accepted.of(self.bounds))
-
-    @classmethod
-    def from_stored(cls, frame: Frame) -> "Judged":
-        return cls(frame, frame.accepted.bounds(frame.layout.shape) if frame.accepted else None)
+_UNFINISHED: dict[Status, Verdict] = {
+    "crashed": "crash",
+    "hung": "crash",
+    "lost": "crash",
+    "stopped": "skipped",
+    "unsupported": "skipped",
+    "error": "error",
+}
+# By grade.
+VERDICTS: dict[Authority, tuple[Verdict, ...]] = {
+    "specification": ("pass", "quirk", "fault"),
+    "author": ("pass", "mismatch", "mismatch"),
+}
 
 
-def input_frames(prepared: Prepared) -> list[Judged]:
-    return [
-        Judged(Frame(tensor.name, "input", tensor.name, tensor.layout, prepared.job.resources[tensor.name].contents()))
-        for tensor in prepared.plan.tensors
-        if tensor.values is not None
-    ]
+def judge(job: Job, outcome: Outcome, oracle: Oracle, case: str = "") -> tuple[CaseResult, list[Frame]]:
+    """The result, under the id `case`; and the frames: inputs, what each pass wrote and, last, the job's results."""
+    if outcome.status != "done":
+        return _unfinished(case, outcome, oracle.authority), input_frames(job, oracle)
+    with np.errstate(all="ignore"):
+        frames = _frames(job, outcome, oracle)
+        summary = partial(summarise, case, frames, oracle.authority, oracle.texelwise)
+        # Cases that share their bounds mostly give the same bits too, and a pass is then a pass again.
+        key = (oracle.identity, oracle.authority, [frame.data for frame in frames])
+        result = oracle.memo.recall("result", key, summary) if oracle.identity else summary()
+        result = result if result.id == case or result.verdict == "pass" else summary()
+        return structs.replace(result, id=case, facts=dict(oracle.facts(frames)), note=outcome.note), frames
 
 
-def judge(prepared: Prepared, outcome: Outcome, m: Math) -> list[Judged]:
-    """The inputs, each pass's output and, last, the final output."""
-    plan = prepared.plan
-    layouts = {tensor.name: tensor.layout for tensor in plan.tensors}
-    frames = input_frames(prepared)
-    original = {judged.frame.tensor: index for index, judged in enumerate(frames)}
-    latest = dict(original)
-    only_pass = len(plan.steps) == 1 and not plan.expect
-    for index, step in enumerate(plan.steps):
-        sources = {name: latest[step.bind.get(name, name)] for name in _parameters(step.expect)}
-        data = outcome.passes[prepared.read_after[index]].reads[step.output]
-        title = step.title or ("output" if only_pass else f"pass {index + 1}")
-        role = "output" if only_pass else "pass"
-        frame = Frame(step.output, role, title, layouts[step.output], data, index, sources=tuple(sources.values()))  # type: ignore[arg-type]
-        key = plan.same_bounds_as and (
-            plan.same_bounds_as,
-            m,
-            index,
-            [frames[at].frame.data for at in sources.values()],
+def _unfinished(case: str, outcome: Outcome, authority: Authority) -> CaseResult:
+    if outcome.status != "rejected":
+        unreached = outcome.status == "stopped"
+        return CaseResult(case, _UNFINISHED[outcome.status], 0, outcome.message, note=outcome.note, unreached=unreached)
+    verdict: Verdict = "mismatch" if authority == "author" else "fault" if outcome.reached_driver else "error"
+    return CaseResult(case, verdict, 0, outcome.message, first_wrong_pass=len(outcome.passes), note=outcome.note)
+
+
+def input_frames(job: Job, oracle: Oracle) -> list[Frame]:
+    inputs = ((name, resource) for name, resource in job.resources.items() if resource.is_input)
+    return [Frame(name, "input", name, _layout(name, job, oracle), resource.contents()) for name, resource in inputs]
+
+
+def _frames(job: Job, outcome: Outcome, oracle: Oracle) -> list[Frame]:
+    inputs = input_frames(job, oracle)
+    frames, is_single = list(inputs), len(job.passes) == 1
+    for index, step in enumerate(job.passes):
+        earlier = list(frames)
+        for name in step.writes:
+            # Reading back is put off for as long as the resource stays as it is.
+            data = next(each.reads[name] for each in outcome.passes[index:] if name in each.reads)
+            title = _titled(step.title or ("output" if is_single else f"pass {index + 1}"), name, step)
+            written = Frame(name, "output" if is_single else "pass", title, _layout(name, job, oracle), data, index)
+            frames.append(oracle.bound_pass(written, earlier))
+    for frame in [] if is_single else [each for each in frames if each.step == len(job.passes) - 1]:
+        title, sources = _titled("output", frame.tensor, job.passes[-1]), tuple(range(len(inputs)))
+        frames.append(
+            oracle.bound_result(replace(frame, role="output", title=title, bounds=None, sources=sources), inputs)
         )
-        bounds = _remembered(key, partial(_from_frames, step.expect, m, frames, sources, frame))
-        bounds = bounds and bounds.reshape(*frame.layout.shape)
-        if bounds and m.precision.vulkan and not step.float_controls:
-            bounds = _beside_specials(bounds, [frames[at] for at in sources.values()], plan.texelwise)
-        frames.append(Judged(frame, bounds))
-        latest[step.output] = len(frames) - 1
-    if not only_pass:
-        final = replace(frames[-1].frame, role="output", title="output", sources=tuple(original.values()))
-        bounds = _end_to_end(plan, m, {name: exactly(frames[at].actual) for name, at in original.items()})
-        if bounds and m.precision.vulkan and not plan.steps[-1].float_controls:
-            bounds = _beside_specials(bounds, [frames[at] for at in original.values()], texelwise=False)
-        frames.append(Judged(final, bounds))
     return frames
 
 
-def _beside_specials(bounds: Bounds, operands: list[Judged], texelwise: bool) -> Bounds:
-    """Vulkan lets a compiler assume that no argument is NaN or infinite, so one spoils the promise for its vector."""
-    for operand in (each for each in operands if each.frame.layout.dtype.kind == "f"):
-        special = ~np.isfinite(operand.actual)
-        if not special.any():
-            continue
-        if not texelwise or special.shape != bounds.shape:
-            return bounds.freed()
-        lanes = operand.frame.layout.grid.lanes
-        bounds = bounds.freed(special.reshape(-1, lanes).any(axis=1).repeat(lanes).reshape(bounds.shape))
-    return bounds
+def _titled(title: str, name: str, step: Pass) -> str:
+    return f"{title} {name}" if len(step.writes) > 1 else title
 
 
-def _parameters(reference: Reference | None) -> list[str]:
-    """After the Math; those that are already bound, by a default or by functools.partial, name no tensor."""
-    parameters = list(inspect.signature(reference).parameters.values())[1:] if reference else []
-    return [parameter.name for parameter in parameters if parameter.default is parameter.empty]
+def _layout(name: str, job: Job, oracle: Oracle) -> AnyLayout:
+    """With none given, a texture is its texels, and a buffer its words."""
+    if name in oracle.layouts:
+        return oracle.layouts[name]
+    resource = job.resources[name]
+    if isinstance(resource, Texture):
+        lanes, channel = TEXELS[resource.format]
+        shape = (resource.height * (resource.depth or 1), resource.width, lanes)
+        return Dense(shape, cast(Element, f"{channel[0]}{8 * int(channel[1])}"), lanes, resource.width)
+    if resource.size % 4:
+        return Dense((resource.size,), "u8", 1, resource.size)
+    return Dense((resource.size // 4,), "u32", 1, resource.size // 4)
 
 
-def _expected(reference: Reference, m: Math, operands: Mapping[str, Bounds], layout: Layout) -> Bounds:
-    with np.errstate(all="ignore"):
-        bounds = exactly(reference(m, **operands))
-        stored = _as_half(bounds) if layout.element == "f16" else bounds
-    return stored.broadcast_to(layout.shape)
-
-
-def _as_half(bounds: Bounds) -> Bounds:
-    """A tolerance that ML code relies on is rounded too, since no half may lie inside it. An exact need stays."""
-    stored = rounded(bounds, FP16)
-    if not bounds.needed:
-        return stored
-    lo, hi = bounds.needed
-    wide = rounded(Bounds(bounds.ideal, lo, hi, bounds.free), FP16)
-    needed = np.where(lo == hi, lo, wide.lo), np.where(lo == hi, hi, wide.hi)
-    return Bounds(stored.ideal, stored.lo, stored.hi, stored.free, needed, FP16)
-
-
-def _from_frames(
-    reference: Reference | None, m: Math, frames: list[Judged], sources: Mapping[str, int], frame: Frame
-) -> Bounds | None:
-    operands = {name: exactly(frames[at].actual) for name, at in sources.items()}
-    return _expected(reference, m, operands, frame.layout) if reference else None
-
-
-def _end_to_end(plan: Plan, m: Math, known: dict[str, Bounds]) -> Bounds | None:
-    layouts = {tensor.name: tensor.layout for tensor in plan.tensors}
-    output = plan.steps[-1].output
-    if plan.expect:
-        return _expected(plan.expect, m, {name: known[name] for name in _parameters(plan.expect)}, layouts[output])
-    for step in plan.steps:
-        if not step.expect:
-            return None
-        operands = {name: known[step.bind.get(name, name)] for name in _parameters(step.expect)}
-        known[step.output] = _expected(step.expect, m, operands, layouts[step.output])
-    return known[output]
-
-
-def _remembered(key: object, compute: Callable[[], Bounds | None]) -> Bounds | None:
-    """Cases that share their bounds run one after another on one thread, so one entry is enough."""
-    if key is None:
-        return compute()
-    if getattr(_recent, "key", None) != key:
-        _recent.bounds, _recent.key = compute(), key
-    bounds: Bounds | None = _recent.bounds
-    return bounds
+def summarise(case: str, frames: Sequence[Frame], authority: Authority, texelwise: bool = False) -> CaseResult:
+    verdicts = VERDICTS[authority]
+    passes, outputs = ([each for each in frames if each.role == role] for role in ("pass", "output"))
+    grade = max((each.grade for each in (*passes, *outputs)), default=0)
+    wrong = next(each for each in (*passes, *outputs) if each.grade == grade) if grade else None
+    final = verdicts[max((each.grade for each in outputs), default=0)]
+    is_measured = texelwise and frames[-1].layout.element == "f32"
+    max_ulp, worst_input = worst_error(frames) if is_measured else (None, "")
+    digest = hashlib.sha256()
+    for output in outputs:
+        digest.update(np.ascontiguousarray(output.values()).data)
+    judged = [each for each in passes if each.bounds] or [each for each in outputs if each.bounds]
+    return CaseResult(
+        case,
+        verdicts[grade],
+        values=sum(each.grades.size for each in judged),
+        failures=int(np.count_nonzero(wrong.grades)) if wrong else 0,
+        output_verdict=final if final != verdicts[grade] else None,
+        first_wrong_pass=wrong.step if wrong and passes else None,
+        example=example(frames, wrong) if wrong else None,
+        max_ulp=max_ulp,
+        worst_input=worst_input,
+        failed_runs=int(grade > 0),
+        hash=digest.hexdigest()[:16],
+    )

@@ -13,11 +13,11 @@ from typing import TypeVar
 
 from msgspec import structs
 
-from gpudiag.checks.catalog import find_case
+from gpudiag.checks.catalog import find_case, is_listed
 from gpudiag.checks.check import Case
 from gpudiag.errors import Unavailable
-from gpudiag.running.suite import groups_of, run_trials
-from gpudiag.running.trial import Attempt, Trial
+from gpudiag.running.attempt import Attempt, Trial
+from gpudiag.running.runner import Runner, groups_of
 from gpudiag.targets.discovery import open_target
 from gpudiag.targets.target import Target
 from gpudiag.targets.watched import WatchedTarget
@@ -36,7 +36,7 @@ _opened: tuple[Target, Event] | None = None
 def processes_for(target: Target, trials: Sequence[Trial]) -> int:
     """0 where threads do as well. A software driver needs the cores itself."""
     count = min(_MOST_PROCESSES, (os.cpu_count() or 1) * 2 // 3)
-    stock = all(trial.case.check.shipped and not trial.library.edits for trial in trials)
+    stock = all(is_listed(trial.case.check) and not trial.library.edits for trial in trials)
     suited = isinstance(target, WatchedTarget) and not target.info.software and stock
     return count if suited and count > 1 and len(trials) >= _FEWEST_TRIALS else 0
 
@@ -116,5 +116,5 @@ def _run(trials: list[Trial], digest: Callable[[Attempt], Digest]) -> tuple[list
             ended.set()
 
     if not stop.is_set():
-        run_trials(target, trials, keep, ended)
+        Runner(target, ended).run_all(trials, keep)
     return digests, resets

@@ -1,20 +1,37 @@
-"""One source for every API: only the preamble differs, and on Vulkan the uniforms become push constants."""
+"""From a shader's files and a case's choices to the module that a driver gets, and what that module declares.
+
+One source serves every API: only the preamble differs, and on Vulkan plain uniforms become push constants.
+"""
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import takewhile
+from typing import NamedTuple
 
-from gpudiag.errors import Unsupported
-from gpudiag.model.job import Stage
+from gpudiag.errors import Unavailable, Unsupported
+from gpudiag.model.evidence import Origins
+from gpudiag.model.job import Module, Stage
 from gpudiag.model.target import Dialect
-from gpudiag.shader.dialects import FLOAT_CONTROL_FEATURES
+from gpudiag.shader.dialects import FLOAT_CONTROL_FEATURES, takes_version
+from gpudiag.shader.glsl import rewrite
+from gpudiag.shader.glsl.declarations import interface_of, written_names
 from gpudiag.shader.glsl.directives import Expansion, Line
-from gpudiag.shader.glsl.prune import without_unused_functions
-from gpudiag.shader.interface import UNIFORM, Interface, read_interface
+from gpudiag.shader.glsl.macros import Preprocessor, Version
+from gpudiag.shader.glsl.syntax import NotGlsl
+from gpudiag.shader.glsl.tree import Tree, parse
+from gpudiag.shader.interface import Interface
 from gpudiag.shader.library import Library
+from gpudiag.shader.spirv.compile import InvalidShader, compiled
+from gpudiag.shader.spirv.reflect import reflect
 
 _PREAMBLE, _VERTEX_SHADER = "preamble.glsl", "quad.vert"
+DEFINES = "<defines>"  # stands for the file of the lines that -D makes
+_EXTENSION_NAME = re.compile(r"\bGL_[A-Z0-9]+_[a-z0-9]\w*|\bVULKAN\b")
+_NCNN_MODES = ("fp32", "fp16_packed", "fp16_storage", "fp16_arithmetic", "bf16_packed", "bf16_storage")
+PRESETS = tuple(f"ncnn_{mode}" for mode in _NCNN_MODES)  # presets/FRAMEWORK.glsl, with the choice preset=MODE
 _LACKS = {
     "compute": "compute shaders",
     "fragment": "fragment shaders in gpudiag",
@@ -33,13 +50,53 @@ _LACKS = {
 }
 
 
+class Options(NamedTuple):
+    """What a framework's own build would give the compiler."""
+
+    defines: tuple[tuple[str, str], ...] = ()
+    folders: tuple[str, ...] = ()  # where included files are looked for
+    preset: str = ""  # a framework's macros, such as ncnn_fp32
+    workgroup: tuple[int, ...] = ()  # for a shader that leaves its size to the host
+
+
 @dataclass(frozen=True)
 class Shader:
-    text: str
-    origins: tuple[tuple[str, int], ...]  # file and line of each line of text
-    paths: tuple[str, ...]  # every file that went in, the entry first
-    edited: bool
+    module: Module
     interface: Interface
+    origins: Origins = ()
+    paths: tuple[str, ...] = ()  # every file that went in, the entry first
+    version: Version = field(default_factory=Version)
+    edited: bool = True  # whether any of them is not as it was shipped
+    known: frozenset[str] = frozenset()  # the extensions that it mentions and its compiler knows
+    code: bytes = b""  # the SPIR-V that `interface` was reflected from, if it was
+
+    @property
+    def tree(self) -> Tree:
+        return parse(self.module.text, self.known)
+
+    @property
+    def lacking(self) -> list[str]:
+        """The extensions that it asks for, and that the target does not list."""
+        asked = (name for name, behaviour in self.tree.extensions.items() if behaviour != "disable")
+        return [name for name in asked if name not in self.known and name != "all"]
+
+    @property
+    def written(self) -> set[str]:
+        """The names of the ports that it stores to."""
+        if self.code:
+            return set(reflect(self.code, {}, self.module.entry).written)
+        names = written_names(self.tree)
+        roots = {
+            port.name: [port.prefix] if port.prefix else [port.name, *(each.name for each in port.type.members)]
+            for port in self.interface.ports
+        }
+        return {name for name, own in roots.items() if names.intersection(own)}
+
+    def specialized(self, values: Mapping[int, float]) -> Interface:
+        """Its sizes and capabilities may follow these constants."""
+        if not values:
+            return self.interface
+        return reflect(self.code, values, self.module.entry).interface if self.code else interface_of(self.tree, values)
 
 
 def require(dialect: Dialect, *features: str) -> None:
@@ -48,18 +105,34 @@ def require(dialect: Dialect, *features: str) -> None:
             raise Unsupported(f"This target lacks {_LACKS.get(feature, feature.replace('_', ' '))}.")
 
 
-def assemble(library: Library, path: str, choices: Mapping[str, str], dialect: Dialect, stage: Stage) -> Shader:
-    """Raises Unsupported, or ShaderError for a mistake in our own directives."""
+def from_spirv(path: str, module: Module, dialect: Dialect) -> Shader:
+    """Raises Unsupported or InvalidModule."""
+    reflection = reflect(module.code, {}, module.entry)
+    if dialect.language != "vulkan":
+        raise Unsupported(f"{path} is SPIR-V, which only Vulkan takes.")
+    require(dialect, reflection.stage)
+    return Shader(module, reflection.interface, paths=(path,), code=module.code)
+
+
+def assemble(
+    library: Library,
+    path: str,
+    choices: Mapping[str, str],
+    dialect: Dialect,
+    stage: Stage,
+    extensions: tuple[str, ...] = (),
+    options: Options = Options(),  # noqa: B008 (it is immutable)
+) -> Shader:
+    """`extensions` are those that the target lists. Raises Unsupported, or ShaderError for a mistake in a directive."""
     require(dialect, stage)
     given = {**choices, "stage": stage, "language": dialect.language, "version": str(dialect.version)}
-    known = _assembled(library, path, dialect, stage)
+    known = _assembled(library, path, dialect, stage, extensions, options)
     # Many cases differ only in choices that the shader never consults, such as their inputs' region.
     for names, shaders in list(known.items()):
         if shader := shaders.get(tuple(map(given.get, names))):
             return shader
-    body = Expansion(library.files(), given)
-    body.expand(path)
-    shader, names = _finished(body, library, dialect, stage), tuple(sorted(body.consulted))
+    assembly = _Assembly(library, given, dialect, extensions, options)
+    shader, names = assembly.shader(path, stage), tuple(sorted(assembly.body.consulted))
     known.setdefault(names, {})[tuple(map(given.get, names))] = shader
     return shader
 
@@ -70,37 +143,124 @@ def _assembled(*_: object) -> dict[tuple[str, ...], dict[tuple[str | None, ...],
     return {}
 
 
-def _finished(body: Expansion, library: Library, dialect: Dialect, stage: Stage) -> Shader:
-    require(dialect, *body.needs)
-    lines = body.lines
-    # A shader with its own #version is somebody's exact text.
-    if not (lines and re.match(r"\s*#\s*version", lines[0].text)):
-        extensions = dict.fromkeys(name for need in (stage, *body.needs) for name in dict(dialect.features)[need])
+class _Assembly:
+    def __init__(
+        self, library: Library, choices: dict[str, str], dialect: Dialect, listed: tuple[str, ...], options: Options
+    ) -> None:
+        self._library, self._dialect, self._listed, self._options = library, dialect, listed, options
+        framework, _, mode = options.preset.partition("_")
+        self._preset = f"presets/{framework}.glsl" if framework else ""
+        self.body = Expansion(
+            library.files(), choices | {"preset": mode} if mode else choices, options.folders, self._is_live
+        )
+        self._preprocessor, self._lines_read = Preprocessor(self), 0
+
+    def __contains__(self, name: object) -> bool:
+        """Whether the compiler knows this extension. glslang is taken to know them all."""
+        if self._dialect.language == "vulkan":
+            return bool(_EXTENSION_NAME.fullmatch(str(name)))
+        return name in self._listed or str(name).removeprefix("GL_") in self._listed
+
+    def _is_live(self, lines: list[Line]) -> bool:
+        with suppress(NotGlsl, RecursionError):
+            if not self._lines_read:
+                self._preprocessor.read(f"#version {Version(self._dialect.version, self._dialect.language == 'es')}", 0)
+            for line in lines[self._lines_read :]:
+                self._preprocessor.read(line.text, 0)
+        self._lines_read = len(lines)
+        return self._preprocessor.live
+
+    def shader(self, path: str, stage: Stage) -> Shader:
+        lines, is_verbatim = self._lines(path, stage)
+        text = _joined(lines)
+        known = frozenset(name for name in _EXTENSION_NAME.findall(text) if name in self)
+        tree = parse(text, known)
+        interface = interface_of(tree, {})
+        if is_verbatim and not takes_version(self._dialect, tree.version, self._listed):
+            raise Unsupported(f"{path} is written in GLSL {tree.version}, which this target does not take.")
+        if interface.vulkan_only and self._dialect.language != "vulkan":
+            raise Unsupported(f"{path} has layout({interface.vulkan_only}), which only Vulkan takes.")
+        texts = self._with_uniforms_adapted(path, tree, interface, is_verbatim)
+        unused = set() if is_verbatim else rewrite.unused_lines(tree)
+        lines = [line._replace(text=texts[at]) for at, line in enumerate(lines) if at not in unused]
+        paths = tuple(dict.fromkeys([path, *self.body.paths]))
+        edited = any(name in (*paths, _PREAMBLE, _VERTEX_SHADER) for name, _ in self._library.edits)
+        origins = tuple((line.path, line.number) for line in lines)
+        shader = Shader(Module(text=_joined(lines)), interface, origins, paths, tree.version, edited, known)
+        return _for_vulkan(shader) if self._dialect.language == "vulkan" else shader
+
+    def _lines(self, path: str, stage: Stage) -> tuple[list[Line], bool]:
+        """And whether it has its own #version, which makes it somebody's exact text."""
+        body, options = self.body, self._options
+        body.lines += [
+            Line(f"#define {name} {value}", DEFINES, at) for at, (name, value) in enumerate(options.defines, 1)
+        ]
+        if self._preset:
+            body.expand(self._preset)
+        start = len(body.lines)
+        body.expand(path)
+        require(self._dialect, *body.needs)
+        is_verbatim = start < len(body.lines) and rewrite.is_version(body.lines[start].text)
+        if options.workgroup:
+            sizes = (f"local_size_{axis} = {size}" for axis, size in zip("xyz", options.workgroup, strict=True))
+            place = max(start + is_verbatim, rewrite.leading_extensions([line.text for line in body.lines]))
+            body.lines.insert(place, Line(f"layout({', '.join(sizes)}) in;", DEFINES, len(options.defines) + 1))
+        if is_verbatim:
+            return [body.lines[start], *body.lines[:start], *body.lines[start + 1 :]], True
+        features = dict(self._dialect.features)
+        extensions = dict.fromkeys(name for need in (stage, *body.needs) for name in features[need])
         enabled = "\n".join(f"#extension {name} : require" for name in extensions)
-        preamble = Expansion(body.files, {**body.choices, "extensions": enabled, "extended": str(bool(enabled))})
+        # A shader's own extensions have to come before the preamble's first statement, and may need GLSL 4.50.
+        own = rewrite.leading_extensions([line.text for line in body.lines])
+        preamble = Expansion(body.files, {**body.choices, "extensions": enabled, "extended": str(bool(enabled or own))})
         preamble.expand(_PREAMBLE)
-        lines = [line for line in preamble.lines if line.text] + without_unused_functions(lines)
-    interface = read_interface(_joined(lines))
-    if dialect.language == "vulkan":
-        lines = _with_push_constants(lines, interface)
-    edited = any(name in (*body.paths, _PREAMBLE, _VERTEX_SHADER) for name, _ in library.edits)
-    return Shader(
-        _joined(lines), tuple((line.path, line.number) for line in lines), tuple(body.paths), edited, interface
-    )
+        version, *rest = (line for line in preamble.lines if line.text)
+        directives = list(takewhile(lambda line: line.text.startswith("#"), rest))
+        return [version, *directives, *body.lines[:own], *rest[len(directives) :], *body.lines[own:]], False
+
+    def _with_uniforms_adapted(self, path: str, tree: Tree, interface: Interface, is_verbatim: bool) -> list[str]:
+        """Only desktop GLSL gives a uniform an initializer, and Vulkan has no uniform outside a block."""
+        language = self._dialect.language
+        if not interface.uniforms or language == "desktop" or (language == "es" and is_verbatim):
+            return tree.lines
+        if unknown := next((each.name for each in interface.uniforms if each.default == ()), ""):
+            raise Unsupported(f"{path} gives the uniform {unknown} an initializer that only desktop GLSL takes.")
+        declared = rewrite.plain_uniforms(tree, interface)
+        edits = (
+            rewrite.without_initializers(declared) if language == "es" else rewrite.as_push_constants(tree, declared)
+        )
+        return rewrite.edited(tree, edits)
+
+
+def _for_vulkan(shader: Shader) -> Shader:
+    """With the interface that glslang gave it. The suite's own shaders are not made to wait for that."""
+    defaults = {each.name: each.default for each in shader.interface.uniforms}
+    code = _compiled_early(shader) if shader.edited else b""
+    if not code and not defaults:
+        return shader
+    interface = reflect(code, {}).interface if code else interface_of(shader.tree, {})
+    pushed = tuple(replace(each, default=defaults.get(each.name)) for each in interface.pushed)
+    return replace(shader, interface=replace(interface, pushed=pushed), code=code)
+
+
+def _compiled_early(shader: Shader) -> bytes:
+    """Nothing for a shader that does not compile: the target will say why, as any target does."""
+    try:
+        return compiled(shader.module.text)
+    except Unavailable:
+        return b""
+    except InvalidShader as log:
+        if unknown := log.unknown_extension:
+            raise Unsupported(f"The installed glslang does not know {unknown}. Install a newer one.") from None
+        return b""
 
 
 @lru_cache(16)
-def vertex_shader(library: Library, version_line: str, varying: str) -> str:
-    quad = Expansion(library.files(), {"varying": varying})
+def vertex_shader(library: Library, version: Version, varying: str) -> Module:
+    quad = Expansion(library.files(), {"varying": varying, "legacy": str(version.is_legacy)})
     quad.expand(_VERTEX_SHADER)
-    return f"{version_line}\n{_joined(quad.lines)}"
-
-
-def _with_push_constants(lines: list[Line], interface: Interface) -> list[Line]:
-    """Members keep their order of declaration, which is also the order of a pass's uniforms."""
-    members = " ".join(f"{kind} {name};" for name, kind in interface.uniforms)
-    blocks = iter([f"layout(push_constant) uniform PushConstants {{ {members} }};"])
-    return [line._replace(text=UNIFORM.sub(lambda _: next(blocks, ""), line.text)) for line in lines]
+    profile = " core" if not version.es and version.number >= 150 else ""
+    return Module(text=f"#version {version}{profile}\n{_joined(quad.lines)}")
 
 
 def _joined(lines: list[Line]) -> str:

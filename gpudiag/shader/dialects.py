@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from gpudiag.model.target import Dialect
+from gpudiag.shader.glsl.macros import Version
 
 _COMPUTE = ("GL_ARB_compute_shader", "GL_ARB_shader_storage_buffer_object", "GL_ARB_shading_language_420pack")
 
@@ -29,6 +30,13 @@ _ES_FEATURES = {
     "bit_functions": (310, ()),
     "integer_mix": (310, ()),
     "precise": (320, ()),
+}
+# The extension that lets desktop OpenGL compile each version of GLSL ES.
+_ES_ON_DESKTOP = {
+    100: "GL_ARB_ES2_compatibility",
+    300: "GL_ARB_ES3_compatibility",
+    310: "GL_ARB_ES3_1_compatibility",
+    320: "GL_ARB_ES3_2_compatibility",
 }
 _VULKAN_FEATURES = (
     "compute",
@@ -81,3 +89,12 @@ def vulkan_dialect(offered: Collection[str]) -> Dialect:
     """The text of a shader never depends on the device, so one SPIR-V cache serves all."""
     optional = ((name, extensions) for name, extensions in OPTIONAL_FEATURES.items() if name in offered)
     return Dialect("vulkan", 450, (*((name, ()) for name in _VULKAN_FEATURES), _INTEGER_MIX, *optional))
+
+
+def takes_version(dialect: Dialect, version: Version, extensions: Collection[str]) -> bool:
+    """Whether it compiles a shader that has this #version of its own."""
+    if dialect.language == "vulkan":
+        return version.number >= 310
+    if version.es and dialect.language == "desktop":
+        return _ES_ON_DESKTOP.get(version.number) in extensions
+    return version.es == (dialect.language == "es") and version.number <= dialect.version

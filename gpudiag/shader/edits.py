@@ -8,16 +8,8 @@ from gpudiag.errors import BadInput
 from gpudiag.paths import user_folder
 from gpudiag.saving import save
 from gpudiag.shader.glsl.directives import MOST_SHADER_BYTES
-from gpudiag.shader.library import SHIPPED, Library, shipped_files
+from gpudiag.shader.library import SHIPPED, Library, shipped_files, variant_of
 from gpudiag.text import decode_text, encode_like
-
-_VARIANT = re.compile(r"snippets/(?P<snippet>\w+)/(?P<variant>\w+)\.glsl", re.ASCII)
-
-
-def variant_of(path: str) -> tuple[str, str] | None:
-    """The snippet and the variant that a file holds."""
-    match = _VARIANT.fullmatch(path)
-    return (match["snippet"], match["variant"]) if match else None
 
 
 class EditStore:

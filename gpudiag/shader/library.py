@@ -1,11 +1,21 @@
 """Shader files by their path under shaders/, with edits laid over the shipped ones."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import PurePosixPath
 
+from gpudiag.model.results import Location
 from gpudiag.paths import SHADERS
+
+_VARIANT = re.compile(r"snippets/(?P<snippet>\w+)/(?P<variant>[\w.-]+)\.glsl", re.ASCII)
+
+
+def variant_of(path: str) -> tuple[str, str] | None:
+    """The snippet and the variant that a file holds."""
+    match = _VARIANT.fullmatch(path)
+    return (match["snippet"], match["variant"]) if match else None
 
 
 @cache
@@ -26,6 +36,10 @@ class Library:
 
     def files(self) -> Mapping[str, str]:
         return shipped_files() | dict(self.edits) if self.edits else shipped_files()
+
+    def location(self, path: str, line: int) -> Location:
+        texts = self.files().get(path, "").split("\n")[line - 1 : line]
+        return Location(path, line, "".join(texts).strip()[:300])
 
     def variants(self, snippet: str) -> list[str]:
         folder = f"snippets/{snippet}"

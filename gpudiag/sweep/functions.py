@@ -23,6 +23,7 @@ NAMES = (*RULES, "floor", "ceil", "trunc", "round", "roundEven", "fract", _PACK)
 _TOPIC = Topic(
     "Some inputs give other results than on the CPU",
     "The specification allows it, but a model that meets such an input gets a rough value, a NaN, or no NaN.",
+    key="some-inputs-give-other-results-than-on-the-cpu",
 )
 
 

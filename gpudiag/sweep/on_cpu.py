@@ -10,8 +10,9 @@ from gpudiag.model.target import TargetInfo
 from gpudiag.numerics import Array
 from gpudiag.numerics.bounds import FAULT, QUIRK
 from gpudiag.numerics.formats import FP32
-from gpudiag.oracle.summary import measurable
-from gpudiag.running.trial import Attempt, Trial, judged_attempt, run_trial
+from gpudiag.oracle.values import measurable
+from gpudiag.running.attempt import Attempt, Trial
+from gpudiag.running.trial import judged_attempt, run_trial
 from gpudiag.sweep.functions import Function
 from gpudiag.sweep.tally import Tally
 from gpudiag.targets.target import Target
@@ -64,7 +65,7 @@ def stream_sample(target: Target, function: Function, trial: Trial, count: int, 
 
 
 def add_judged(function: Function, attempt: Attempt, tally: Tally) -> None:
-    inputs, results = (each.frame.values().view(np.uint32).ravel() for each in attempt.frames)
+    inputs, results = (each.values().view(np.uint32).ravel() for each in attempt.frames)
     grades = attempt.frames[-1].grades.ravel()
     tally.add_errors(ulp_errors(function, attempt), inputs, results)
     for grade in (QUIRK, FAULT):
@@ -88,5 +89,5 @@ def rejudge(info: TargetInfo, trial: Trial, suspects: Array) -> Attempt:
     """Judges the very bits that the sweep saw, as the outcome of a job that would compute them again."""
     trial = _on(trial, suspects[:, 0])
     prepared = trial.prepare(info)
-    results = prepared.plan.tensors[-1].layout.pack(np.ascontiguousarray(suspects[:, 1]).view(np.float32))
+    results = prepared.oracle.layouts["result"].pack(np.ascontiguousarray(suspects[:, 1]).view(np.float32))
     return judged_attempt(trial, info, prepared, Outcome("done", (PassOutcome({"result": results}),)))

@@ -12,8 +12,9 @@ from gpudiag.numerics import Array
 from gpudiag.numerics.accuracy import RULES
 from gpudiag.numerics.bounds import FAULT, QUIRK, exactly
 from gpudiag.numerics.formats import FP32
+from gpudiag.running.attempt import Trial
 from gpudiag.running.jobs import Prepared, prepare
-from gpudiag.running.trial import Trial, judged_attempt
+from gpudiag.running.trial import judged_attempt
 from gpudiag.sweep.functions import Function
 from gpudiag.sweep.on_cpu import BLOCK, Interrupted, add_judged, rejudge
 from gpudiag.sweep.tally import Tally

@@ -10,13 +10,14 @@ from functools import partial
 import numpy as np
 from msgspec.structs import replace
 
-from gpudiag.diagnosis.findings import findings
+from gpudiag.diagnosis.findings import Subject, findings
+from gpudiag.model.evidence import Evidence
 from gpudiag.model.job import Pass
-from gpudiag.model.results import Binade, CaseResult, Evidence, Report, Sweep, TargetReport
+from gpudiag.model.results import Binade, CaseResult, Report, Sweep, TargetReport
 from gpudiag.model.target import TargetInfo
 from gpudiag.numerics.bounds import FAULT, QUIRK
 from gpudiag.numerics.formats import FP32
-from gpudiag.running.trial import DEFAULT_TIMEOUT, Attempt, Trial
+from gpudiag.running.attempt import DEFAULT_TIMEOUT, Attempt, Trial
 from gpudiag.session import Run
 from gpudiag.shader.spirv.compile import spirv_of
 from gpudiag.sweep.functions import Function, sweep_cases
@@ -71,7 +72,7 @@ def run_sweeps(targets: Sequence[Target], request: SweepRequest, listener: Liste
                 evidence[info.id, result.id] = kept
             listener.result(info, result)
         ahead.shutdown(cancel_futures=True)
-        found = findings(results, {each.case.id: each.case for each in functions})
+        found = findings(results, {each.case.id: Subject.of(each.case) for each in functions})
         report.targets.append(
             TargetReport(
                 id=info.id, renderer=info.renderer, software=info.software, cases=results, findings=found, info=info
@@ -82,13 +83,13 @@ def run_sweeps(targets: Sequence[Target], request: SweepRequest, listener: Liste
 
 def merged(earlier: Run, later: Run) -> Run:
     """One report of two sweeps. A later result replaces an earlier one, unless it was cancelled."""
-    cases = sweep_cases()
+    subjects = {name: Subject.of(case) for name, case in sweep_cases().items()}
     targets = {target.id: target for target in earlier.report.targets}
     for target in later.report.targets:
         results = {each.id: each for each in targets.get(target.id, target).cases}
         results |= {each.id: each for each in target.cases if each.verdict != "skipped"}
         kept = list(results.values())
-        targets[target.id] = replace(target, cases=kept, findings=findings(kept, cases))
+        targets[target.id] = replace(target, cases=kept, findings=findings(kept, subjects))
     return Run(replace(later.report, targets=list(targets.values())), {**earlier.evidence, **later.evidence})
 
 
@@ -109,7 +110,8 @@ def sweep_function(
 
     def judged(tally: Tally, steps: Iterator[None], expected: int) -> tuple[Attempt | None, bool]:
         """The CPU's word on the suspects, and whether the sweep came to its end."""
-        finished = _take(steps, lambda: report(tally.covered / expected), cancel) or tally.covered == expected
+        _take(steps, lambda: report(tally.covered / expected), cancel)
+        finished = not cancel.is_set() or tally.covered == expected
         return rejudge(target.info, trial, tally.suspects()) if finished or tally.counts[FAULT] else None, finished
 
     note, attempt, finished, tally = "", None, False, Tally()
@@ -134,8 +136,8 @@ def sweep_function(
     return replace(result, note=note if finished else _CUT_SHORT), kept
 
 
-def _take(steps: Iterator[None], after_each: Callable[[], None], cancel: threading.Event) -> bool:
-    """Whether it was not cancelled."""
+def _take(steps: Iterator[None], after_each: Callable[[], None], cancel: threading.Event) -> None:
+    """Takes the steps until they end or the run is cancelled."""
     try:
         for _ in () if cancel.is_set() else steps:
             after_each()
@@ -145,7 +147,6 @@ def _take(steps: Iterator[None], after_each: Callable[[], None], cancel: threadi
         # Cancelling closes the target, which ends the job that it is running.
         if not (cancel.is_set() and interruption.attempt.result.unreached):
             raise
-    return not cancel.is_set()
 
 
 def _agrees(function: Function, tally: Tally, attempt: Attempt) -> bool:

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication
 from gpudiag import __version__
 from gpudiag.logfile import log_path
 from gpudiag.ui import opengl, theme
-from gpudiag.ui.files import show_log
+from gpudiag.ui.file_dialogs import show_log
 from gpudiag.ui.garbage import collect_on_this_thread
 from gpudiag.ui.main_window import MainWindow
 

@@ -2,39 +2,40 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from gpudiag.errors import BadInput
-from gpudiag.logfile import log_path
 from gpudiag.ui import remembered
-from gpudiag.ui.screens import ACCURACY, CHECK, COMPARE
+from gpudiag.ui.check.screen import CheckScreen
+from gpudiag.ui.file_dialogs import ask_for_file, ask_for_folder, ask_where_to_save, show_folder
+from gpudiag.ui.screens import ACCURACY, CHECK, COMPARE, WORKBENCH, Screen
+from gpudiag.ui.sidebar import Notice
 from gpudiag.ui.tasks import in_background
 from gpudiag.ui.widgets import show_problem
 
 if TYPE_CHECKING:
     from gpudiag.experiments.experiment import Experiment
     from gpudiag.session import Run
-    from gpudiag.ui.main_window import MainWindow
 
-REPORTS = "Reports (*.zip *.json);;All files (*)"
-_OPENABLE = "Reports and experiments (*.zip *.json *.toml);;All files (*)"
+_OPENABLE = "Reports, experiments and shaders (*.zip *.json *.toml *.frag *.comp *.spv);;All files (*)"
 _REPRODUCERS = {"html": ("Web page", ".html"), "piglit": ("piglit test", ".shader_test")}
 
 
 class Files:
-    def __init__(self, window: MainWindow) -> None:
-        self._window = window
+    def __init__(
+        self, window: QWidget, notice: Notice, show_screen: Callable[[Screen], Any], check: Callable[[], CheckScreen]
+    ) -> None:
+        self._window, self._notice, self._show_screen, self._check = window, notice, show_screen, check
         self._recovered: tuple[Run, Path] | None = None  # its journal is kept until it has been exported
 
     def choose_file(self) -> None:
-        if path := ask_for_file(self._window, "Open a report or experiment", _OPENABLE):
+        if path := ask_for_file(self._window, "Open a report, experiment or shader", _OPENABLE):
             self.open(path)
 
     def choose_folder(self) -> None:
@@ -48,29 +49,37 @@ class Files:
     def _refused(self, path: Path, problem: str) -> None:
         """An experiment with a mistake in it opens in the editor, which names the mistake."""
         if (path if path.suffix.lower() == ".toml" else path / "experiment.toml").is_file():
-            self._window.edit_experiment(path)
+            self._show_screen(WORKBENCH).open_experiment(path)
         else:
             show_problem(self._window, f"{path.name} could not be opened", problem)
 
-    def _opened(self, path: Path, contents: Run | Experiment | None) -> None:
+    def _opened(self, path: Path, contents: Run | Experiment | Path | None) -> None:
         from gpudiag.session import Run
 
         remembered.add_recent(path)
         if contents is None:
-            self._window.show_screen(COMPARE).add([path])
+            self._show_screen(COMPARE).add([path])
+        elif isinstance(contents, Path):
+            self._show_screen(WORKBENCH).open_experiment(contents)
+            guessed = (
+                f"{path.name} was copied into an experiment, with tensors and uniforms guessed in experiment.toml."
+            )
+            self._notice.say(
+                f"{guessed} Your own file is not changed.", {"Show the folder": partial(show_folder, contents)}
+            )
         elif not self._is_busy():
-            check = self._window.show_screen(CHECK)
+            check = self._show_screen(CHECK)
             (check.show_report if isinstance(contents, Run) else check.offer_experiment)(contents, path)
             if isinstance(contents, Run) and any(case.sweep for each in contents.report.targets for case in each.cases):
-                self._window.show_screen(ACCURACY).show_run(contents)
+                self._show_screen(ACCURACY).show_run(contents)
 
     def _is_busy(self) -> bool:
-        if self._window.check.running:
-            self._window.notice.say("A check is running. Wait for it or cancel it, and then open the file.")
-        return self._window.check.running
+        if self._check().running:
+            self._notice.say("A check is running. Wait for it or cancel it, and then open the file.")
+        return self._check().running
 
     def export(self) -> None:
-        if run := self._window.check.run:
+        if run := self._check().run:
             self.export_run(run)
 
     def export_run(self, run: Run) -> None:
@@ -93,7 +102,7 @@ class Files:
         from gpudiag.report.reproducers.export import reproducer
         from gpudiag.saving import save
 
-        window, run = self._window, self._window.check.run
+        window, run = self._window, self._check().run
         assert run
         failed = partial(show_problem, window, "The reproducer could not be saved")
 
@@ -105,7 +114,7 @@ class Files:
         in_background(window, partial(reproducer, run, case_id, kind, target_id), made, failed)
 
     def _saved(self, message: str, path: Path) -> None:
-        self._window.notice.say(message, {"Show the folder": partial(show_folder, path.parent)})
+        self._notice.say(message, {"Show the folder": partial(show_folder, path.parent)})
 
     def offer_recovery(self) -> None:
         in_background(self._window, _killed_runs, self._offer)
@@ -121,11 +130,11 @@ class Files:
         def recovered(run: Run) -> None:
             if not self._is_busy():
                 self._recovered = run, path
-                self._window.show_screen(CHECK).show_report(run, None)
+                self._show_screen(CHECK).show_report(run, None)
 
         # Reading a killed run's journal rewrites the file, so only its name keeps the time.
         started = datetime.fromtimestamp(int(path.name.partition("-")[0]) / 1e9)
-        self._window.notice.say(
+        self._notice.say(
             f"A check was interrupted, and its results were kept. It began on {started.day} {started:%B at %H:%M}.",
             {
                 "Show them": lambda: in_background(self._window, partial(journal.recover, path), recovered, failed),
@@ -140,50 +149,18 @@ def _killed_runs() -> list[Path]:
     return journal.unfinished()
 
 
-def _read(path: Path) -> Run | Experiment | None:
-    """None for a folder of reports."""
+def _read(path: Path) -> Run | Experiment | Path | None:
+    """None for a folder of reports; for a bare shader, the folder of its experiment."""
+    from gpudiag.experiments.bare import is_shader, propose
     from gpudiag.experiments.load import load_experiment
-    from gpudiag.report.archive.bundle import is_report, read_bundle
+    from gpudiag.experiments.sources import Flags
+    from gpudiag.report.archive.folders import is_folder_of_reports
+    from gpudiag.report.bundle import is_report, read_bundle
 
     if not path.exists():
         raise BadInput(f"{path} does not exist.")
     if is_folder_of_reports(path):
         return None
+    if is_shader(path):
+        return propose(path, Flags()).kept_folder()
     return read_bundle(path) if is_report(path) else load_experiment(path)
-
-
-def is_folder_of_reports(path: Path) -> bool:
-    from gpudiag.report.archive.folders import report_files
-
-    if not path.is_dir() or any(each.suffix.lower() == ".toml" for each in path.iterdir()):
-        return False
-    found = report_files([path])
-    return len(found) > 1 or any(each.is_file() and each.name.lower() != "report.json" for each in found)
-
-
-def show_folder(folder: Path) -> None:
-    QDesktopServices.openUrl(QUrl.fromLocalFile(folder))
-
-
-def show_log() -> None:
-    show_folder(log_path().parent)
-
-
-def ask_for_file(parent: QWidget, title: str, kinds: str) -> Path | None:
-    name, _ = QFileDialog.getOpenFileName(parent, title, str(remembered.last_folder()), kinds)
-    return Path(name) if name else None
-
-
-def ask_for_folder(parent: QWidget, title: str) -> Path | None:
-    name = QFileDialog.getExistingDirectory(parent, title, str(remembered.last_folder()))
-    return Path(name) if name else None
-
-
-def ask_where_to_save(parent: QWidget, title: str, stem: str, kind: str, suffix: str) -> Path | None:
-    dialog = QFileDialog(parent, title, str(remembered.last_folder()), f"{kind} (*{suffix})")
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setDefaultSuffix(suffix)  # so that the question about overwriting is asked of the final name
-    dialog.selectFile(stem + suffix)
-    path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
-    dialog.deleteLater()
-    return path

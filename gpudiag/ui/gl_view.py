@@ -13,8 +13,8 @@ from gpudiag.errors import Unavailable
 from gpudiag.ui import theme
 
 if TYPE_CHECKING:
+    from gpudiag.model.evidence import Frame
     from gpudiag.model.job import Job, Outcome
-    from gpudiag.model.results import Frame
     from gpudiag.model.target import TargetInfo
     from gpudiag.numerics import Array
     from gpudiag.targets.gl.backend import GlBackend

@@ -1,23 +1,18 @@
 """The menu bar."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import qVersion
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
+from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox
 
 from gpudiag import __version__
 from gpudiag.ui import remembered, theme
-from gpudiag.ui.files import show_log
-from gpudiag.ui.screens import SCREENS
-
-if TYPE_CHECKING:
-    from gpudiag.ui.main_window import MainWindow
+from gpudiag.ui.file_dialogs import show_log
+from gpudiag.ui.files import Files
+from gpudiag.ui.screens import SCREENS, Screen
 
 _ABOUT = f"""<h3>gpudiag {__version__}</h3>
 <p>Does this GPU compute ML shaders correctly, and if not, why, and what cures it?</p>
@@ -26,13 +21,12 @@ _ABOUT = f"""<h3>gpudiag {__version__}</h3>
 
 
 class Menus:
-    def __init__(self, window: MainWindow) -> None:
-        self._window = window
+    def __init__(self, window: QMainWindow, files: Files, show_screen: Callable[[Screen], object]) -> None:
+        self._window, self._files = window, files
         self._menus = {name: window.menuBar().addMenu(f"&{name}") for name in ("File", "View", "Help")}
         file, view, help_menu = self._menus.values()
-        files = window.files
 
-        _add(file, "&Open a report or experiment…", files.choose_file, "Ctrl+O")
+        _add(file, "&Open a report, experiment or shader…", files.choose_file, "Ctrl+O")
         _add(file, "Open a &folder…", files.choose_folder)
         self._recent = file.addMenu("Open &recent")
         file.aboutToShow.connect(self._list_recent)
@@ -43,7 +37,7 @@ class Menus:
         _add(file, "&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
         for number, screen in enumerate(SCREENS, 1):
-            _add(view, screen.title, partial(window.show_screen, screen), f"Ctrl+{number}")
+            _add(view, screen.title, partial(show_screen, screen), f"Ctrl+{number}")
         view.addSeparator()
         themes = view.addMenu("&Theme")
         group = QActionGroup(themes)
@@ -81,7 +75,7 @@ class Menus:
         self._recent.clear()
         paths = remembered.recent_files()
         for path in paths:
-            _add(self._recent, _shown(path), partial(self._window.files.open, path))
+            _add(self._recent, _shown(path), partial(self._files.open, path))
         self._recent.setEnabled(bool(paths))
 
     def _show_guide(self) -> None:

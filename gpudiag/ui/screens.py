@@ -33,8 +33,8 @@ WORKBENCH = Screen(
     "Workbench",
     "workbench",
     "Look at any case's values, and edit its shaders",
-    "gpudiag.ui.workbench",
-    lambda module, pool: module.Workbench(pool.targets, pool.view),
+    "gpudiag.ui.workbench_screen",
+    lambda module, pool: module.WorkbenchScreen(pool.targets, pool.view),
 )
 COMPARE = Screen(
     "Compare",

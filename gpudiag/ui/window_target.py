@@ -37,14 +37,14 @@ class WindowTarget:
 
     def run(self, job: Job, timeout: float, slot: int = 0) -> Outcome:
         with self._one_at_a_time:
-            sources = {hash(each.source) for each in job.passes}
+            sources = {hash(each.module) for each in job.passes}
             # A program that only the scout has kept would hide the time that the widget needs to compile it.
             rehearsal = job if sources <= self._compiled else replace(job, recompile=True)
             scouted, seconds = self._rehearse(rehearsal, timeout, 0)
             if scouted.status == "done" and BUDGET_SECONDS < seconds < _SECOND_TRY_SECONDS and self._scout.slots > 1:
                 # The driver may now have the program in its cache on disk. Only another process can tell.
                 scouted, seconds = self._rehearse(rehearsal, timeout, 1)
-            if scouted.status in ("stopped", "rejected"):
+            if scouted.status in ("stopped", "rejected", "unsupported"):
                 return scouted
             if scouted.status != "done" or self._lost:
                 return replace(scouted, note=UNSAFE)

@@ -7,7 +7,7 @@ import numpy as np
 from gpudiag.layouts import Layout
 from gpudiag.numerics import Array
 from gpudiag.numerics.formats import FP16, FP32
-from gpudiag.oracle.summary import bits_text, number_text
+from gpudiag.oracle.values import bits_text, number_text
 from gpudiag.wording import lane_names
 from gpudiag.workbench.lanes import Lanes, blocks
 
@@ -41,7 +41,7 @@ def texel_rows(lanes: Lanes, position: int, other: tuple[str, Lanes] | None = No
     """For each lane of the texel, its text by column. Every row has every column."""
     layout = lanes.layout
     first = position - position % layout.grid.lanes
-    sources = (lanes.frames[at].frame for at in lanes.judged.frame.sources)
+    sources = (lanes.frames[at] for at in lanes.frame.sources)
     operands = {source.tensor: source for source in sources if _spreads(source.layout.shape, layout.shape)}
     judged = ["Expected", "Verdict", "ULPs", "Accepted"] if lanes.bounds else []
     inputs = [f"Input {name}" for name in operands]

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from gpudiag.errors import BadInput
-from gpudiag.oracle.summary import bits_text, number_text
+from gpudiag.oracle.values import bits_text, number_text
 from gpudiag.saving import save
 from gpudiag.wording import lane_names
 from gpudiag.workbench.lanes import Lanes

@@ -10,12 +10,10 @@ from gpudiag.checks.check import Case
 from gpudiag.errors import BadInput, Unsupported
 from gpudiag.model.results import Verdict
 from gpudiag.model.target import TargetInfo
-from gpudiag.running.jobs import stage_of
-from gpudiag.running.suite import run_trials
-from gpudiag.running.trial import Attempt, Trial
-from gpudiag.shader.assemble import assemble
-from gpudiag.shader.edits import variant_of
-from gpudiag.shader.library import Library
+from gpudiag.running.attempt import Attempt, Trial
+from gpudiag.running.jobs import shader_of
+from gpudiag.running.runner import Runner
+from gpudiag.shader.library import Library, variant_of
 from gpudiag.targets.target import Target
 
 Effect = Literal["broken", "fixed", "still wrong", "not run", "still right"]
@@ -23,7 +21,7 @@ EFFECTS: tuple[Effect, ...] = ("broken", "fixed", "still wrong", "not run", "sti
 
 
 @dataclass(frozen=True)
-class Change:
+class Impact:
     case: Case  # as it ran with the edit
     before: Verdict
     after: Verdict
@@ -53,10 +51,7 @@ def users(path: str, cases: Iterable[Case], base: Library, info: TargetInfo) -> 
 
 def _includes(case: Case, path: str, library: Library, info: TargetInfo) -> bool:
     with suppress(BadInput, Unsupported):
-        for step in Trial(case).plan(info).steps:
-            choices = case.axes | {name: str(value) for name, value in step.constants.items()}
-            if path in assemble(library, step.shader, choices, info.dialect, stage_of(step)).paths:
-                return True
+        return any(path in shader_of(step, case.axes, library, info).paths for step in Trial(case).plan(info).steps)
     return False
 
 
@@ -67,7 +62,7 @@ def measure(
     base: Library,
     on_progress: Callable[[int, int], object],
     cancel: threading.Event,
-) -> list[Change]:
+) -> list[Impact]:
     """`edited` gives the library and the seed. After a cancel, cases that were not reached are `skipped`."""
     original = replace(edited, library=base)
     trials = [[replace(original, case=case) for case, _ in pairs]]
@@ -75,13 +70,13 @@ def measure(
     verdicts: dict[tuple[Library, Case], Verdict] = {}
 
     def record(attempt: Attempt) -> None:
-        verdicts[attempt.trial.library, attempt.trial.case] = attempt.result.verdict
+        verdicts[attempt.trial.library, attempt.case] = attempt.result.verdict
         on_progress(len(verdicts), sum(map(len, trials)))
 
     for each in trials if edited.library != base else trials[:1]:
-        run_trials(target, each, record, cancel)
-    changes = [
-        Change(after, verdicts.get((base, before), "skipped"), verdicts.get((edited.library, after), "skipped"))
+        Runner(target, cancel).run_all(each, record)
+    impacts = [
+        Impact(after, verdicts.get((base, before), "skipped"), verdicts.get((edited.library, after), "skipped"))
         for before, after in pairs
     ]
-    return sorted(dict.fromkeys(changes), key=lambda change: EFFECTS.index(change.effect))
+    return sorted(dict.fromkeys(impacts), key=lambda impact: EFFECTS.index(impact.effect))

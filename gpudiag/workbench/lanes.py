@@ -3,17 +3,18 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from msgspec.structs import replace
 
 from gpudiag.errors import BadInput
 from gpudiag.layouts import Dense, Layout
+from gpudiag.model.evidence import Frame
+from gpudiag.model.results import Authority, Verdict
 from gpudiag.numerics import Array
 from gpudiag.numerics.bounds import Bounds
-from gpudiag.oracle.judge import Judged
+from gpudiag.oracle.judge import VERDICTS
 
 # Small enough to stay in the cache, and to let the window's thread in between blocks.
 _BLOCK = 1 << 17
@@ -25,27 +26,27 @@ def blocks(size: int) -> Iterator[slice]:
 
 @dataclass(frozen=True, eq=False)
 class Lanes:
-    frames: Sequence[Judged]
+    frames: Sequence[Frame]
     index: int
-    shipped: bool = True  # whether a miss is a quirk or a fault, and not a mismatch
+    authority: Authority = "specification"
 
     @property
-    def judged(self) -> Judged:
+    def frame(self) -> Frame:
         return self.frames[self.index]
 
     @property
     def layout(self) -> Layout:
-        return self.judged.frame.layout
+        return self.frame.layout
 
     @property
-    def verdicts(self) -> tuple[str, str, str]:
+    def verdicts(self) -> tuple[Verdict, ...]:
         """By grade."""
-        return ("pass", "quirk", "fault") if self.shipped else ("pass", "mismatch", "mismatch")
+        return VERDICTS[self.authority]
 
     @cached_property
     def stored(self) -> Array:
         """By position, padding included."""
-        return np.frombuffer(self.judged.frame.data, self.layout.dtype)
+        return np.frombuffer(self.frame.data, self.layout.dtype)
 
     @cached_property
     def values(self) -> Array:
@@ -70,11 +71,11 @@ class Lanes:
 
     @cached_property
     def bounds(self) -> Bounds | None:
-        return self.judged.bounds and self.judged.bounds.reshape(-1)
+        return self.frame.bounds and self.frame.bounds.reshape(-1)
 
     @cached_property
     def grades(self) -> Array:
-        return self.judged.grades.reshape(-1)
+        return self.frame.grades.reshape(-1)
 
     @cached_property
     def failures(self) -> Array:
@@ -101,13 +102,13 @@ class Lanes:
         poisoned = self.values[elements].view(self.layout.bits_dtype) == self.layout.poison
         if self.bounds:
             return np.asarray(poisoned & (self.grades[elements] > 0))
-        return np.asarray(poisoned & (self.judged.frame.role != "input"))
+        return np.asarray(poisoned & (self.frame.role != "input"))
 
-    def part(self, elements: slice | Array) -> Judged:
+    def part(self, elements: slice | Array) -> Frame:
         """Some elements as a frame of their own, so that looking at a few never costs a pass over all."""
         values = self.values[elements]
-        frame = replace(self.judged.frame, layout=Dense(values.shape, self.layout.element, 1), data=values.tobytes())
-        return Judged(frame, self.bounds and self.bounds[elements])
+        layout = Dense(values.shape, self.layout.element, 1)
+        return replace(self.frame, layout=layout, data=values.tobytes(), bounds=self.bounds and self.bounds[elements])
 
     def coordinate(self, element: int) -> tuple[int, ...]:
         return tuple(map(int, np.unravel_index(element, self.layout.shape)))

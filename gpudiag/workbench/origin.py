@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from gpudiag.diagnosis.observed import better
-from gpudiag.model.results import TargetReport, worst
+from gpudiag.model.results import TargetReport, better, worst
 from gpudiag.session import Run
-from gpudiag.workbench.shown import Snapshot, from_evidence
+from gpudiag.workbench.shown import Shown, from_evidence
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class Origin:
         findings = (each for each in self.target.findings if case_id in each.cases)
         return next((each.axis for finding in findings for each in finding.conditions if each.cause), "")
 
-    def unreproduced(self, case_id: str, here: Snapshot) -> str:
+    def unreproduced(self, case_id: str, here: Shown) -> str:
         """A sentence if the run has the case as worse than it is here, with nothing changed."""
         minimal = (each.verdict for each in self.target.findings if each.minimal and each.minimal.case == case_id)
         there = worst([*(each.verdict for each in self.target.cases if each.id == case_id), *minimal, "pass"])
@@ -38,13 +37,13 @@ class Origin:
         if not (evidence := self.run.evidence.get((self.target.id, key))):
             return None
         result = next((each for each in self.target.cases if each.id == key), None)
-        snapshot = from_evidence(evidence, result, self.target.info)
-        return Stored(evidence.case, snapshot, own_inputs=not result, kept_texels=len(evidence.kept_texels))
+        shown = from_evidence(evidence, result, self.target.info)
+        return Stored(evidence.case, shown, own_inputs=not result, kept_texels=len(evidence.kept_texels))
 
 
 @dataclass(frozen=True)
 class Stored:
     case_id: str
-    snapshot: Snapshot
+    shown: Shown
     own_inputs: bool  # a finding's minimal case has the id of a case, but not its inputs
     kept_texels: int  # zero if all were kept

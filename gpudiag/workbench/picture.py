@@ -93,7 +93,7 @@ def shade(lanes: Lanes, mode: Mode, other: Lanes | None = None) -> Shading:
             colours.mark_specials(codes[block], shown, tiny)
         else:
             grades = lanes.grades[block]
-            codes[block] = _BY_GRADE[grades if lanes.shipped else np.minimum(grades, 1) * 2]
+            codes[block] = _BY_GRADE[grades if lanes.authority == "specification" else np.minimum(grades, 1) * 2]
         if other and mode == "difference":
             bits = layout.bits_dtype
             codes[block][lanes.values[block].view(bits) == other.values[block].view(bits)] = colours.SAME
@@ -151,7 +151,7 @@ def as_tensor(shading: Shading, leading: tuple[int, ...]) -> Picture:
     first = int(np.ravel_multi_index(leading, shape[:-2])) * math.prod(size) if leading else 0
     cut = slice(first, first + math.prod(size))
     owners, grades = np.arange(cut.start, cut.stop, dtype=np.int32).reshape(size), lanes.grades[cut].reshape(size)
-    name = f"{lanes.judged.frame.tensor}[{', '.join([*map(str, leading), *':' * len(shape[-2:])])}]"
+    name = f"{lanes.frame.tensor}[{', '.join([*map(str, leading), *':' * len(shape[-2:])])}]"
     plane = Plane(name, _levels(shading.codes[cut].reshape(size)), owners, grades, int(np.count_nonzero(grades)))
     return Picture(shading, [plane], leading)
 

@@ -11,8 +11,9 @@ from gpudiag.checks.catalog import default_suite, find_case
 from gpudiag.checks.check import Case
 from gpudiag.errors import BadInput
 from gpudiag.experiments.load import load_experiment, open_files
+from gpudiag.model.ids import CaseId
 from gpudiag.shader.edits import EditStore, edits_folder
-from gpudiag.shader.glsl.directives import MOST_SHADER_BYTES
+from gpudiag.shader.glsl.directives import MOST_SHADER_BYTES, included_names
 from gpudiag.shader.library import SHIPPED, Library, shipped_files
 
 _SHADER_SUFFIXES = (".frag", ".comp", ".glsl")
@@ -26,6 +27,7 @@ class Project:
     path: Path | None = None  # an experiment's
     manifest: str = ""  # its name in the store, unless the experiment is a .zip
     mistake: str = ""  # why the experiment's files cannot be run as they stand
+    included: frozenset[str] = frozenset()  # the names that its files included when it was loaded
 
     @property
     def problem(self) -> str:
@@ -36,10 +38,17 @@ class Project:
         """Raises BadInput."""
         if not self.path:
             return find_case(case_id, self.store.library)
-        (name, _, choices), check = case_id.partition(":"), self.cases[0].check
+        (name, choices), check = CaseId.parse(case_id), self.cases[0].check
         if name != check.name:
             raise BadInput(f"This experiment has no check named {name!r}.")
         return check.parse(choices, self.store.library)
+
+    def needs_reloading(self, changed: Sequence[str]) -> bool:
+        """Whether loading the experiment again may give other cases or files."""
+        if self.mistake or self.manifest in changed:
+            return True
+        shaders = (path for path in changed if self.manifest and self.store.owns(path))
+        return any(_includes(path, self.store.text(path)) - self.included for path in shaders)
 
     def files(self) -> list[str]:
         """An experiment lists only its own."""
@@ -79,7 +88,14 @@ def experiment_project(path: Path, earlier: Project | None = None) -> Project:
     store.reload()
     if earlier:
         store.adopt_unsaved(earlier.store)
-    return Project(store, cases, path, manifest, mistake)
+    included = frozenset(name for each in own.keys() - {manifest} for name in _includes(each, store.text(each)))
+    return Project(store, cases, path, manifest, mistake, included)
+
+
+def _includes(path: str, text: str) -> set[str]:
+    with suppress(BadInput):
+        return {name for name in included_names(path, text) if "." in name}
+    return set()
 
 
 def _likely_shaders(archive: Archive) -> Library:

@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from gpudiag.errors import BadInput, Unsupported
-from gpudiag.model.results import CaseResult, Evidence, Frame
+from gpudiag.model.evidence import Evidence, Frame
+from gpudiag.model.results import Authority, CaseResult
 from gpudiag.model.target import TargetInfo
 from gpudiag.numerics import Array
-from gpudiag.oracle.judge import Judged
-from gpudiag.oracle.summary import summarise
-from gpudiag.running.trial import Attempt, Trial, run_trial
-from gpudiag.shader.glsl.directives import ShaderError
+from gpudiag.oracle.judge import summarise
+from gpudiag.running.attempt import Attempt, Trial
+from gpudiag.running.trial import run_trial
 from gpudiag.shader.logs import Problem, problems_in
 from gpudiag.targets.target import Target
 from gpudiag.wording import counted, example_text
 from gpudiag.workbench.watch import Watch, Watched, run_watch
+
+_SPIRV = "// A SPIR-V module of {:,} bytes, which has no text to show."
 
 
 @dataclass(frozen=True)
@@ -27,25 +30,58 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class Shown:
     result: CaseResult
     info: TargetInfo | None
-    frames: Sequence[Judged] = ()
-    sources: Sequence[Source] = ()
-    paths: Sequence[str] = ()
-    problems: Sequence[Problem] = ()
-    shipped: bool = True
+    evidence: Evidence | None  # None if there never was a job
     attempt: Attempt | None = field(default=None, repr=False)  # None for stored evidence
     watched: Watched | None = None
     watch_problem: str = ""
 
     @property
+    def frames(self) -> Sequence[Frame]:
+        return self.evidence.frames if self.evidence else ()
+
+    @property
     def has_output(self) -> bool:
-        return bool(self.frames) and self.frames[-1].frame.role != "input"
+        return bool(self.evidence and self.evidence.has_output)
 
     @property
     def inputs(self) -> list[Frame]:
-        return [each.frame for each in self.frames if each.frame.role == "input"]
+        return self.evidence.inputs if self.evidence else []
+
+    @property
+    def authority(self) -> Authority:
+        return self.evidence.authority if self.evidence else "specification"
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        pairs = zip(self.evidence.job.passes, self.evidence.origins, strict=True) if self.evidence else ()
+        return [
+            Source(step.title or f"pass {number}", step.module.text or _SPIRV.format(len(step.module.code)), origins)
+            for number, (step, origins) in enumerate(pairs, 1)
+        ]
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """The files that went in, each pass's entry first."""
+        if self.attempt and self.attempt.prepared:
+            return list(dict.fromkeys(path for shader in self.attempt.prepared.shaders for path in shader.paths))
+        # A file's own lines come after what it includes.
+        return list(dict.fromkeys(path for source in self.sources for path, _ in reversed(source.origins)))
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        """The errors first."""
+        place, logs = self.result.location, self.evidence.logs if self.evidence else ()
+        if place and not logs:
+            return [Problem(self.result.reason.removeprefix(f"{place.file}:{place.line}: "), place.file, place.line)]
+        refused = not self.result.values and self.result.first_wrong_pass is not None
+        found = (
+            problems_in(log, source.origins, refused and step == len(logs) - 1)
+            for step, (log, source) in enumerate(zip(logs, self.sources, strict=False))
+        )
+        return sorted(dict.fromkeys(problem for each in found for problem in each), key=lambda each: not each.is_error)
 
     def input_values(self) -> dict[str, Array]:
         return {frame.tensor: frame.values() for frame in self.inputs}
@@ -65,62 +101,19 @@ class Snapshot:
         )
 
 
-def run_live(target: Target, trial: Trial, watch: Watch | None = None) -> Snapshot:
+def run_live(target: Target, trial: Trial, watch: Watch | None = None) -> Shown:
     attempt = run_trial(target, trial)
-    snapshot = _of_attempt(attempt)
-    if not watch or not snapshot.has_output:
-        return snapshot
+    shown = Shown(attempt.result, attempt.info, attempt.evidence(whole=True), attempt)
+    if not watch or not shown.has_output:
+        return shown
     try:
-        return replace(snapshot, watched=run_watch(target, attempt, watch))
+        return replace(shown, watched=run_watch(target, attempt, watch))
     except (BadInput, Unsupported) as problem:
-        return replace(snapshot, watch_problem=str(problem))
+        return replace(shown, watch_problem=str(problem))
 
 
-def _of_attempt(attempt: Attempt) -> Snapshot:
-    prepared, outcome, problem = attempt.prepared, attempt.outcome, attempt.problem
-    if isinstance(problem, ShaderError):
-        problems = [Problem(problem.problem, problem.path, problem.line)]
-        return Snapshot(attempt.result, attempt.info, problems=problems, attempt=attempt)
-    if not prepared or not outcome:
-        return Snapshot(attempt.result, attempt.info, attempt=attempt)
-    sources = [
-        Source(step.title or f"pass {number}", shader.text, shader.origins)
-        for number, (step, shader) in enumerate(zip(prepared.plan.steps, prepared.shaders, strict=True), 1)
-    ]
-    refused = outcome.status == "rejected"
-    return Snapshot(
-        attempt.result,
-        attempt.info,
-        attempt.frames,
-        sources,
-        list(dict.fromkeys(path for shader in prepared.shaders for path in shader.paths)),
-        _problems([each.log for each in outcome.passes] + [outcome.message] * refused, sources, refused),
-        attempt.trial.case.check.shipped and not any(shader.edited for shader in prepared.shaders),
-        attempt,
-    )
-
-
-def from_evidence(evidence: Evidence, result: CaseResult | None, info: TargetInfo | None) -> Snapshot:
+def from_evidence(evidence: Evidence, result: CaseResult | None, info: TargetInfo | None) -> Shown:
     """With no `result`, as for a finding's minimal case, the stored bounds give the verdict."""
-    frames = [Judged.from_stored(frame) for frame in evidence.frames]
-    titles = {each.frame.step: each.frame.title for each in reversed(frames)}
-    sources = [
-        Source(titles.get(step, f"pass {step + 1}"), each.source, origins)
-        for step, (each, origins) in enumerate(zip(evidence.job.passes, evidence.origins, strict=False))
-    ]
-    ran = bool(frames) and frames[-1].frame.role != "input"
-    if ran and not result:
-        result = summarise(evidence.case, frames, not evidence.case.startswith("experiment."), texelwise=False)
-    result = result or CaseResult(evidence.case, "skipped", 0, "The job did not finish.")
-    problems = _problems(evidence.logs, sources, not ran and result.verdict in ("fault", "mismatch"))
-    # A file's own lines come after what it includes, so the last is the pass's entry.
-    paths = dict.fromkeys(path for source in sources for path, _ in reversed(source.origins))
-    return Snapshot(result, info, frames, sources, list(paths), problems, result.verdict != "mismatch")
-
-
-def _problems(logs: Sequence[str], sources: Sequence[Source], last_refused: bool) -> list[Problem]:
-    found = (
-        problems_in(log, source.origins, last_refused and step == len(logs) - 1)
-        for step, (log, source) in enumerate(zip(logs, sources, strict=False))
-    )
-    return sorted(dict.fromkeys(problem for each in found for problem in each), key=lambda each: not each.is_error)
+    if evidence.has_output and not result:
+        result = summarise(evidence.case, evidence.frames, evidence.authority)
+    return Shown(result or CaseResult(evidence.case, "skipped", 0, "The job did not finish."), info, evidence)

@@ -1,50 +1,35 @@
 """An expression's values on the real GPU.
 
-The expression is wrapped in a function that is overloaded for every type, notes its argument's bits and returns it.
 One program gives both the noted bits and the ordinary output, so that we can tell when watching changes the output.
 """
 
 import math
-import re
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from msgspec import structs
 
-from gpudiag.checks.plan import math_for
 from gpudiag.errors import BadInput
 from gpudiag.layouts import AnyLayout, Dense, Element
-from gpudiag.model.job import Binding, Buffer, Job, Outcome, Pass, Texture, Uniform
-from gpudiag.model.results import Frame
+from gpudiag.model.evidence import Frame
+from gpudiag.model.job import TEXELS, Binding, Buffer, Job, Module, Outcome, Pass, Texture, Uniform
 from gpudiag.numerics import Array
-from gpudiag.oracle.judge import Judged, judge
-from gpudiag.paths import RESOURCES
-from gpudiag.running.trial import Attempt
-from gpudiag.shader.glsl.directives import Expansion
+from gpudiag.oracle.judge import judge
+from gpudiag.running.attempt import Attempt
+from gpudiag.running.jobs import shader_of
+from gpudiag.running.limits import require_within_limits
+from gpudiag.shader.glsl.declarations import interface_of
+from gpudiag.shader.glsl.instrument import CALL, TYPES, instrumented, with_bit_operations
+from gpudiag.shader.glsl.tree import Tree, parse
 from gpudiag.targets.target import Target
 
-_CALL = "gpudiag_watch("
 _WORDS = 5  # four lanes of bits, then the type and the count of evaluations
 _MOST_PLACES = 1 << 20
 _LARGEST_GROUP = 1024
-_OUTPUT = re.compile(r"\bout\s+(?:(?:highp|mediump|lowp)\s+)?(\w+)\s+(\w+)\s*;")
-
-
-class _Kind(NamedTuple):
-    scalar: str
-    vector: str
-    to_bits: str  # of four lanes
-    element: Element
-
-
-_KINDS = (
-    _Kind("float", "vec", "floatBitsToUint", "f32"),
-    _Kind("int", "ivec", "uvec4", "i32"),
-    _Kind("uint", "uvec", "uvec4", "u32"),
-    _Kind("bool", "bvec", "uvec4", "u32"),
-    _Kind("float16_t", "f16vec", "floatBitsToUint", "f32"),
-)
+_NOTED = "gpudiag_noted"
+_ADVICE = "Select one whole scalar or vector expression inside a function, not one that is assigned to. "
 
 
 @dataclass(frozen=True)
@@ -61,7 +46,7 @@ class Watch:
 
 @dataclass(frozen=True)
 class Watched:
-    judged: Judged
+    frame: Frame
     type: str
     evaluations: int  # the most in any one texel or invocation
     changed: int  # values of the final output that differ from the unwatched run's
@@ -71,96 +56,84 @@ class Watched:
 def run_watch(target: Target, attempt: Attempt, watch: Watch) -> Watched:
     """`attempt` is the same text's finished run with no watch. Raises BadInput."""
     assert attempt.prepared
-    wrapped = attempt.trial.library.edited({watch.path: f"{watch.before}{_CALL}{watch.expression}){watch.after}"})
-    passes = replace(attempt.trial, library=wrapped).prepare(target.info).job.passes
-    steps = [index for index, each in enumerate(passes) if _CALL in each.source]
-    if not steps:
-        raise BadInput("This case does not compile that code: it is a comment, an unused function or another branch.")
-    step = watch.step if watch.step in steps else steps[0]
-    job, written = attempt.prepared.job, next(each.frame for each in attempt.frames if each.frame.step == step)
-    instrument = _fragment if passes[step].stage == "fragment" else _compute
-    added, resources = instrument(job, passes[step], watch.evaluation)
+    job, (step, tree) = attempt.prepared.job, _wrapped(attempt, watch)
+    written = next(each for each in attempt.frames if each.step == step)
+    instrument = _fragment if job.passes[step].draw else _compute
+    added, resources = instrument(job, job.passes[step], tree, watch.evaluation)
     whole = Job(job.resources | resources, (*job.passes[:step], *added, *job.passes[step + 1 :]))
+    require_within_limits(whole, target.info)
     outcome = target.run(whole, attempt.trial.timeout)
     if outcome.status != "done":
-        advice = "Select one whole scalar or vector expression inside a function, not one that is assigned to. "
-        raise BadInput((advice if outcome.status == "rejected" else "") + outcome.message.strip().partition("\n")[0])
+        raise BadInput((_ADVICE if outcome.status == "rejected" else "") + outcome.message.strip().partition("\n")[0])
     reads = {name: data for each in outcome.passes[step : step + len(added)] for name, data in each.reads.items()}
-    if passes[step].stage == "fragment":
-        grid, pieces = written.layout.grid, [np.frombuffer(reads[name], _piece_type(added[0])) for name in resources]
+    if job.passes[step].draw:
+        formats = {name: each.format for name, each in resources.items() if isinstance(each, Texture)}
+        pieces = [np.frombuffer(reads[name], TEXELS[each][1]) for name, each in formats.items()]
+        grid = written.layout.grid
         words = np.stack(pieces, -1).astype(np.uint8).view("<u4").reshape(grid.rows, grid.width, _WORDS)
     else:
-        words = _by_invocation(np.frombuffer(reads["gpudiag_noted"], np.uint32), written)
+        words = _by_invocation(np.frombuffer(reads[_NOTED], np.uint32), written)
     ordinary = Outcome("done", (*outcome.passes[: step + 1], *outcome.passes[step + len(added) :]))
-    output = judge(attempt.prepared, ordinary, math_for(target.info))[-1]
-    return _watched(words, watch, written, attempt.frames[-1], output)
+    _, frames = judge(job, ordinary, attempt.prepared.oracle)
+    return _watched(words, watch, written, attempt.frames, frames)
 
 
-def _piece_type(each: Pass) -> str:
-    output = _OUTPUT.search(each.source)
-    return "u4" if output and output[1].startswith("u") else "f4"
-
-
-def _fragment(job: Job, each: Pass, evaluation: int) -> tuple[list[Pass], dict[str, Buffer | Texture]]:
-    """The pass itself, then once more for each byte: a byte survives an output of any type and precision."""
-    target, output = job.resources[each.target], _OUTPUT.search(each.source)
-    assert isinstance(target, Texture)
-    if not output or target.width * target.height > _MOST_PLACES:
-        raise BadInput(f"A watch needs a shader with one `out` variable, and at most {_MOST_PLACES:,} texels.")
-    source = _instrumented(each, evaluation, output_type=output[1], output=output[2])
-    blank = structs.replace(
-        target,
-        format="r32ui" if _piece_type(each) == "u4" else "r32f",
-        size=4 * target.width * target.height,
-        data=bytes(4),
+def _wrapped(attempt: Attempt, watch: Watch) -> tuple[int, Tree]:
+    """The pass to watch, and its shader with CALL round the expression."""
+    library = attempt.trial.library.edited({watch.path: f"{watch.before}{CALL}({watch.expression}){watch.after}"})
+    shaders = (
+        shader_of(step, attempt.case.axes, library, attempt.info) for step in attempt.trial.plan(attempt.info).steps
     )
+    trees = {at: shader.tree for at, shader in enumerate(shaders) if CALL in shader.tree.mentions}
+    if not trees:
+        raise BadInput("This case does not compile that code: it is a comment, an unused function or another branch.")
+    step = watch.step if watch.step in trees else min(trees)
+    if not trees[step].functions:
+        raise BadInput(_ADVICE.strip())
+    return step, trees[step]
+
+
+def _fragment(job: Job, each: Pass, tree: Tree, evaluation: int) -> tuple[list[Pass], dict[str, Buffer | Texture]]:
+    """The pass itself, then once more for each byte: a byte survives an output of any type and precision."""
+    assert each.draw
+    draw, target = each.draw, job.resources[each.draw.targets[0]]
+    assert isinstance(target, Texture)
+    if tree.version.is_legacy:
+        vertex = with_bit_operations(parse(draw.vertex.text), is_vertex=True)
+        tree, draw = with_bit_operations(tree), structs.replace(draw, vertex=Module(text="\n".join(vertex.lines)))
+    outputs = interface_of(tree, {}).outputs
+    if not outputs or target.width * target.height > _MOST_PLACES:
+        raise BadInput(f"A watch needs a shader with an `out` variable, and at most {_MOST_PLACES:,} texels.")
+    name, kind = outputs[0]
+    text = instrumented(tree, {"stage": "fragment", "evaluation": evaluation, "output": name, "output_type": kind.name})
+    texel_format = {"f": "r32f", "u": "r32ui", "i": "r32i"}[kind.scalar[0]]
+    blank = structs.replace(target, format=texel_format, size=4 * target.width * target.height, data=bytes(4))
 
     def giving(byte: int) -> Pass:
         choice = Uniform("gpudiag_byte", "int", np.int32(byte).tobytes())
-        return structs.replace(each, source=source, uniforms=(*each.uniforms, choice))
+        return structs.replace(each, module=Module(text=text), draw=draw, uniforms=(*each.uniforms, choice))
 
     names = [f"gpudiag_byte{byte}" for byte in range(4 * _WORDS)]
-    again = (structs.replace(giving(byte), target=name, reads=(name,)) for byte, name in enumerate(names))
+    again = (
+        structs.replace(giving(byte), draw=structs.replace(draw, targets=(name,)), uploads=(), reads=(name,))
+        for byte, name in enumerate(names)
+    )
     return [giving(-1), *again], dict.fromkeys(names, blank)
 
 
-def _compute(job: Job, each: Pass, evaluation: int) -> tuple[list[Pass], dict[str, Buffer | Texture]]:
-    name, slot = "gpudiag_noted", max((binding.slot for binding in each.bindings), default=-1) + 1
+def _compute(job: Job, each: Pass, tree: Tree, evaluation: int) -> tuple[list[Pass], dict[str, Buffer | Texture]]:
+    declared = (port.slot + port.index for port in interface_of(tree, {}).ports)
+    slot = 1 + max([-1, *declared, *(binding.slot + binding.index for binding in each.bindings)])
     room = min(math.prod(each.groups) * _LARGEST_GROUP, _MOST_PLACES)
     watched = structs.replace(
         each,
-        source=_instrumented(each, evaluation, slot=slot, room=room),
-        bindings=(*each.bindings, Binding(name, name, "storage", slot)),
-        reads=(*each.reads, name),
+        module=Module(
+            text=instrumented(tree, {"stage": "compute", "evaluation": evaluation, "slot": slot, "room": room})
+        ),
+        bindings=(*each.bindings, Binding("GpudiagNoted", _NOTED, "storage", slot)),
+        reads=(*each.reads, _NOTED),
     )
-    return [watched], {name: Buffer(size=4 * (3 + _WORDS * room), data=bytes(4))}
-
-
-def _instrumented(each: Pass, evaluation: int, **constants: object) -> str:
-    lines = re.sub(r"\bvoid\s+main\b", "void gpudiag_main", each.source).split("\n")
-    start = 1 + max(at for at, line in enumerate(lines) if at == 0 or re.match(r"\s*#\s*(version|extension)", line))
-    halves = re.search(r"explicit_arithmetic_types(_float16)?\b", each.source)
-    overloads = (_overload(index, size) for index in range(len(_KINDS) - (not halves)) for size in (1, 2, 3, 4))
-    constants |= {"stage": each.stage, "evaluation": evaluation, "overloads": "\n".join(overloads)}
-
-    def part(name: str) -> list[str]:
-        text = (RESOURCES / "watch.glsl").read_text(encoding="utf-8")
-        expansion = Expansion({"": text}, {key: str(value) for key, value in constants.items()} | {"part": name})
-        expansion.expand("")
-        return [line.text for line in expansion.lines]
-
-    return "\n".join([*lines[:start], *part("head"), *lines[start:], *part("tail"), ""])
-
-
-def _type_name(kind: _Kind, size: int) -> str:
-    return f"{kind.vector}{size}" if size > 1 else kind.scalar
-
-
-def _overload(index: int, size: int) -> str:
-    kind = _KINDS[index]
-    name = f"{'highp ' if index < 3 else ''}{_type_name(kind, size)}"
-    lanes = f"{'vec' if kind.element == 'f32' else kind.vector}4(v{', 0' * (4 - size)})"
-    return f"{name} {_CALL}{name} v) {{ gpudiag_note({kind.to_bits}({lanes}), {index * 4 + size - 1}u); return v; }}"
+    return [watched], {_NOTED: Buffer(size=4 * (3 + _WORDS * room), data=bytes(4))}
 
 
 def _by_invocation(noted: Array, written: Frame) -> Array:
@@ -175,26 +148,22 @@ def _by_invocation(noted: Array, written: Frame) -> Array:
     return words[:count].reshape(height * depth, width, _WORDS)
 
 
-def _watched(words: Array, watch: Watch, written: Frame, before: Judged, after: Judged) -> Watched:
+def _watched(words: Array, watch: Watch, written: Frame, before: Sequence[Frame], after: Sequence[Frame]) -> Watched:
     counts = words[..., -1] >> 8
     if not counts.any():
         raise BadInput("The shader never reaches this expression with these inputs.")
-    index, last_lane = divmod(int(words[..., -1].max()) & 0xFF, 4)
-    kind, size, (rows, width) = _KINDS[index], last_lane + 1, counts.shape
-    layout: AnyLayout = structs.replace(written.layout, element=kind.element)
+    kind, (rows, width) = TYPES[int(words[..., -1].max()) & 0xFF], counts.shape
+    element = cast(Element, f"{kind.scalar[0].replace('b', 'u')}32")
+    layout: AnyLayout = structs.replace(written.layout, element=element)
     # Only in the output's own layout do tensor coordinates and inputs mean anything.
-    alike = layout.grid == written.layout.grid and (layout.grid.rows, layout.grid.width, layout.grid.lanes) == (
-        rows,
-        width,
-        size,
-    )
+    grid = layout.grid
+    alike = grid == written.layout.grid and (grid.rows, grid.width, grid.lanes) == (rows, width, kind.rows)
     if not alike:
-        layout = Dense((rows, width, size), kind.element, size, width)
-    bits = np.where((counts >= watch.evaluation)[..., None], words[..., :size], np.uint32(layout.poison))
-    title = f"watch: {' '.join(watch.expression.split())}"
-    frame = Frame(
-        "watch", "pass", title, layout, bits.tobytes(), written.step, sources=written.sources if alike else ()
-    )
-    differing = (before.actual != after.actual) & ~(np.isnan(before.actual) & np.isnan(after.actual))
-    hidden = before.grade > 0 and after.grade == 0
-    return Watched(Judged(frame), _type_name(kind, size), int(counts.max()), int(np.count_nonzero(differing)), hidden)
+        layout = Dense((rows, width, kind.rows), element, kind.rows, width)
+    bits = np.where((counts >= watch.evaluation)[..., None], words[..., : kind.rows], np.uint32(layout.poison))
+    title, sources = f"watch: {' '.join(watch.expression.split())}", written.sources if alike else ()
+    frame = Frame("watch", "pass", title, layout, bits.tobytes(), written.step, sources=sources)
+    results = [(old, new) for old, new in zip(before, after, strict=True) if old.role == "output"]
+    changed = sum(np.count_nonzero(~np.isclose(old.actual, new.actual, 0, 0, equal_nan=True)) for old, new in results)
+    hidden = any(old.grade for old, _ in results) and not any(new.grade for _, new in results)
+    return Watched(frame, kind.name, int(counts.max()), int(changed), hidden)

@@ -13,9 +13,10 @@ function fromHalf(bits) {
 
 // Every lane in storage order. A read has four channels a texel, and an integer texture holds its lanes' raw bits.
 function lanesOf(pixels, format, element) {
-  const own = (channels) => channels.filter((_, at) => format.startsWith("rgba") || at % 4 === 0);
+  const [, lanes, bits] = format.match(/^([rgba]+)(\d+)/);
+  const own = (channels) => channels.filter((_, at) => at % 4 < lanes.length);
   if (format.endsWith("f")) return own(new Float32Array(pixels.buffer));
-  const { buffer } = own(format.endsWith("ui") ? new Uint32Array(pixels.buffer) : pixels);
+  const { buffer } = window[`Uint${bits}Array`].from(own(format.endsWith("i") ? new Uint32Array(pixels.buffer) : pixels));
   if (element === "f16") return Array.from(new Uint16Array(buffer), fromHalf);
   return new window[`${{ f: "Float", u: "Uint", i: "Int" }[element[0]]}${element.slice(1)}Array`](buffer);
 }
@@ -65,7 +66,7 @@ async function reproduce() {
   byId("renderer").textContent = runner.describe().renderer;
   conclude("skipped", "RUNNING: if this stays, the driver has hung.");
   const outcome = await runner.run(job);
-  if (outcome.status === "error") conclude("skipped", `NOT RUN: ${outcome.message}`);
+  if (["error", "unsupported"].includes(outcome.status)) conclude("skipped", `NOT RUN: ${outcome.message}`);
   else if (outcome.status !== "done") conclude("fault", `FAIL: ${outcome.message}`);
   else if (expected) check(job, expected, outcome);
   else conclude("pass", "PASS: the shaders compile and run to the end.");

@@ -25,7 +25,7 @@ function unpacked(message) {
 
 function packed(job, { status, message, passes }) {
   const times = passes.map((pass) => [pass.compile_seconds, pass.run_seconds]);
-  const reads = passes.flatMap((pass, index) => job.passes[index].reads.map((name) => pass.reads[name]));
+  const reads = passes.flatMap((pass, index) => (job.passes[index].reads ?? []).map((name) => pass.reads[name]));
   const parts = [new TextEncoder().encode(`${JSON.stringify({ status, message, times })}\n`), ...reads];
   const body = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
   let at = 0;

@@ -23,24 +23,38 @@ function createRunner() {
   gl.getExtension("EXT_color_buffer_float");
   gl.disable(gl.DITHER);
   gl.pixelStorei(gl.UNPACK_ALIGNMENT, 1);
+  gl.pixelStorei(gl.PACK_ALIGNMENT, 1);
   gl.bindFramebuffer(gl.FRAMEBUFFER, gl.createFramebuffer());
 
-  const FLOATS = [gl.RGBA, gl.FLOAT, Float32Array];
-  const INTEGERS = [gl.RGBA_INTEGER, gl.UNSIGNED_INT, Uint32Array];
-  const BYTES = [gl.RGBA, gl.UNSIGNED_BYTE, Uint8Array];
-  // The internal format, how texels are written, and the one way to read them that every browser has.
-  const FORMATS = {
-    r32f: [gl.R32F, [gl.RED, gl.FLOAT, Float32Array], FLOATS],
-    rgba32f: [gl.RGBA32F, FLOATS, FLOATS],
-    r16f: [gl.R16F, [gl.RED, gl.HALF_FLOAT, Uint16Array], FLOATS],
-    rgba16f: [gl.RGBA16F, [gl.RGBA, gl.HALF_FLOAT, Uint16Array], FLOATS],
-    r32ui: [gl.R32UI, [gl.RED_INTEGER, gl.UNSIGNED_INT, Uint32Array], INTEGERS],
-    rgba32ui: [gl.RGBA32UI, INTEGERS, INTEGERS],
-    rgba8: [gl.RGBA8, BYTES, BYTES],
+  // Each type of channel, by numpy's name for it.
+  const CHANNELS = {
+    f4: [gl.FLOAT, Float32Array],
+    f2: [gl.HALF_FLOAT, Uint16Array],
+    u4: [gl.UNSIGNED_INT, Uint32Array],
+    u2: [gl.UNSIGNED_SHORT, Uint16Array],
+    u1: [gl.UNSIGNED_BYTE, Uint8Array],
+    i4: [gl.INT, Int32Array],
+    i2: [gl.SHORT, Int16Array],
+    i1: [gl.BYTE, Int8Array],
   };
+
+  // How a format's texels are written, and the one way to read them that every browser has.
+  function formatOf(name) {
+    const [, lanes, bits, kind] = name.match(/^([rgba]+)(\d+)(f|u|i|)/);
+    const layout = (of) => gl[(of === "r" ? "RED" : of.toUpperCase()) + (name.endsWith("i") ? "_INTEGER" : "")];
+    const written = [layout(lanes), ...CHANNELS[`${kind || "u"}${bits / 8}`]];
+    const always = [layout("rgba"), ...CHANNELS[kind ? `${kind}4` : "u1"]];
+    return { internal: gl[name.toUpperCase()], channels: lanes.length, written, always };
+  }
+
   const programs = new Map();
-  const readsOneChannel = new Map(); // by format: whether this browser can
-  class Refusal extends Error {}
+  const readsOwnChannels = new Map(); // by format: whether this browser can
+  class Ending extends Error {
+    constructor(status, message) {
+      super(message);
+      this.status = status;
+    }
+  }
 
   function describe() {
     const names = gl.getExtension("WEBGL_debug_renderer_info");
@@ -53,6 +67,8 @@ function createRunner() {
       limits: {
         texture_size: gl.getParameter(gl.MAX_TEXTURE_SIZE),
         texture_3d_size: gl.getParameter(gl.MAX_3D_TEXTURE_SIZE),
+        draw_buffers: gl.getParameter(gl.MAX_DRAW_BUFFERS),
+        block_alignment: gl.getParameter(gl.UNIFORM_BUFFER_OFFSET_ALIGNMENT),
         samplers: gl.getParameter(gl.MAX_TEXTURE_IMAGE_UNITS),
         uniform_blocks: gl.getParameter(gl.MAX_FRAGMENT_UNIFORM_BLOCKS),
         uniform_block_bytes: gl.getParameter(gl.MAX_UNIFORM_BLOCK_SIZE),
@@ -70,31 +86,32 @@ function createRunner() {
     return bytes;
   }
 
-  const dimensions = (texture) => (texture.depth ? gl.TEXTURE_3D : gl.TEXTURE_2D);
+  const dimensions = ({ depth, layered }) => (layered ? gl.TEXTURE_2D_ARRAY : depth ? gl.TEXTURE_3D : gl.TEXTURE_2D);
 
-  function upload(resource) {
+  function create(resource, forIndices = false) {
     if (resource.kind === "buffer") {
-      const buffer = gl.createBuffer();
-      gl.bindBuffer(gl.UNIFORM_BUFFER, buffer);
-      gl.bufferData(gl.UNIFORM_BUFFER, contents(resource), gl.STATIC_DRAW);
+      // WebGL keeps a buffer of indices apart from every other use.
+      const [buffer, use] = [gl.createBuffer(), forIndices ? gl.ELEMENT_ARRAY_BUFFER : gl.ARRAY_BUFFER];
+      gl.bindBuffer(use, buffer);
+      gl.bufferData(use, contents(resource), gl.STATIC_DRAW);
       return buffer;
     }
-    const [internal, [layout, channel, View]] = FORMATS[resource.format];
-    const { width, height, depth } = resource;
-    const texels = new View(contents(resource).buffer);
     const texture = gl.createTexture();
-    const kind = dimensions(resource);
+    fill(texture, resource, contents(resource));
+    return texture;
+  }
+
+  function fill(texture, resource, bytes) {
+    const { internal, written: [layout, channel, View] } = formatOf(resource.format);
+    const [kind, texels, { width, height, depth }] = [dimensions(resource), new View(bytes.buffer), resource];
     gl.bindTexture(kind, texture);
     if (depth) gl.texImage3D(kind, 0, internal, width, height, depth, 0, layout, channel, texels);
     else gl.texImage2D(kind, 0, internal, width, height, 0, layout, channel, texels);
-    for (const filter of ["MIN", "MAG"]) gl.texParameteri(kind, gl[`TEXTURE_${filter}_FILTER`], gl.NEAREST);
-    for (const axis of "STR") gl.texParameteri(kind, gl[`TEXTURE_WRAP_${axis}`], gl.CLAMP_TO_EDGE);
-    return texture;
   }
 
   function link(pass) {
     const program = gl.createProgram();
-    const shaders = [[gl.VERTEX_SHADER, pass.vertex_source], [gl.FRAGMENT_SHADER, pass.source]].map(([stage, text]) => {
+    const shaders = [[gl.VERTEX_SHADER, pass.draw.vertex], [gl.FRAGMENT_SHADER, pass.module]].map(([stage, { text }]) => {
       const shader = gl.createShader(stage);
       gl.shaderSource(shader, text);
       gl.compileShader(shader);
@@ -105,13 +122,24 @@ function createRunner() {
     const linked = gl.getProgramParameter(program, gl.LINK_STATUS);
     const logs = linked ? [] : [...shaders.map((each) => gl.getShaderInfoLog(each)), gl.getProgramInfoLog(program)];
     shaders.forEach((shader) => gl.deleteShader(shader));
-    if (linked) return program;
+    if (linked) return { program, uniforms: activeUniforms(program) };
     gl.deleteProgram(program);
-    throw new Refusal(logs.join("").replaceAll("\0", "").trim());
+    throw new Ending("rejected", logs.join("").replaceAll("\0", "").trim());
+  }
+
+  // Those outside blocks, by name, as the browser's compiler found them.
+  function activeUniforms(program) {
+    const found = new Map();
+    for (let index = gl.getProgramParameter(program, gl.ACTIVE_UNIFORMS) - 1; index >= 0; index--) {
+      const { name } = gl.getActiveUniform(program, index);
+      const location = gl.getUniformLocation(program, name);
+      if (location) found.set(name.replace(/\[0\]$/, ""), location);
+    }
+    return found;
   }
 
   function forgetPrograms(kept) {
-    for (const [key, program] of programs) {
+    for (const [key, { program }] of programs) {
       if (programs.size <= kept) return;
       gl.deleteProgram(program);
       programs.delete(key);
@@ -119,37 +147,89 @@ function createRunner() {
   }
 
   function programFor(pass) {
-    const key = pass.vertex_source + pass.source;
+    const key = pass.draw.vertex.text + pass.module.text;
     const program = programs.get(key) || link(pass);
     programs.delete(key); // a Map keeps its order, so the least recently used comes first
     programs.set(key, program);
     return program;
   }
 
-  function draw(job, pass, program, objects) {
-    gl.useProgram(program);
-    for (const { name, type, data } of pass.uniforms) {
-      const [suffix, View] = { i: ["i", Int32Array], u: ["ui", Uint32Array] }[type[0]] || ["f", Float32Array];
-      const values = new View(fromBase64(data).buffer);
-      gl[`uniform${values.length}${suffix}v`](gl.getUniformLocation(program, name), values);
-    }
-    for (const { name, resource, slot } of pass.bindings.filter((binding) => binding.kind === "block")) {
-      const index = gl.getUniformBlockIndex(program, name);
-      if (index !== gl.INVALID_INDEX) gl.uniformBlockBinding(program, index, slot);
-      gl.bindBufferBase(gl.UNIFORM_BUFFER, slot, objects.get(resource));
-    }
-    for (const { name, resource, slot } of pass.bindings.filter((binding) => binding.kind === "sampler")) {
-      gl.activeTexture(gl.TEXTURE0 + slot);
-      gl.bindTexture(dimensions(job.resources[resource]), objects.get(resource));
-      gl.uniform1i(gl.getUniformLocation(program, name), slot);
-    }
-    attach(objects.get(pass.target));
-    gl.viewport(0, 0, job.resources[pass.target].width, job.resources[pass.target].height);
-    gl.drawArrays(gl.TRIANGLES, 0, 6);
+  function setUniform(location, type, bytes) {
+    const [suffix, View] = { i: ["i", Int32Array], b: ["i", Int32Array], u: ["ui", Uint32Array] }[type[0]] || ["f", Float32Array];
+    const values = new View(bytes.buffer);
+    if (type.startsWith("mat")) gl[`uniformMatrix${type.slice(3)}fv`](location, false, values);
+    else gl[`uniform${type.match(/vec(\d)/)?.[1] ?? 1}${suffix}v`](location, values);
   }
 
-  function attach(texture) {
-    gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.TEXTURE_2D, texture, 0);
+  function bind(program, binding, resource, made) {
+    const { name, index = 0, offset = 0, size = resource.size - offset, filter = "nearest", wrap = "clamp" } = binding;
+    const slot = binding.slot + index;
+    if (binding.kind === "block") {
+      const block = gl.getUniformBlockIndex(program, name);
+      if (block !== gl.INVALID_INDEX) gl.uniformBlockBinding(program, block, slot);
+      return gl.bindBufferRange(gl.UNIFORM_BUFFER, slot, made, offset, size);
+    }
+    if (filter === "linear" && resource.format.endsWith("32f") && !gl.getExtension("OES_texture_float_linear")) {
+      throw new Ending("unsupported", "This browser cannot filter 32-bit float textures.");
+    }
+    const kind = dimensions(resource);
+    gl.activeTexture(gl.TEXTURE0 + slot);
+    gl.bindTexture(kind, made);
+    for (const use of ["MIN", "MAG"]) gl.texParameteri(kind, gl[`TEXTURE_${use}_FILTER`], gl[filter.toUpperCase()]);
+    for (const axis of "STR") gl.texParameteri(kind, gl[`TEXTURE_WRAP_${axis}`], wrap === "clamp" ? gl.CLAMP_TO_EDGE : gl.REPEAT);
+    gl.uniform1i(gl.getUniformLocation(program, name), slot);
+  }
+
+  function draw(job, { uploads = [], uniforms = [], bindings = [], draw: call }, linked, objects) {
+    const known = new Set([...uniforms.map(({ name }) => name), ...bindings.map(({ name }) => name.split("[")[0])]);
+    const unset = [...linked.uniforms.keys()].find((name) => !known.has(name));
+    if (unset) throw new Ending("unsupported", `gpudiag could not read the declaration of the uniform ${unset}.`);
+    for (const { resource, data, offset } of uploads) {
+      if (job.resources[resource].kind === "texture") {
+        fill(objects.get(resource), job.resources[resource], fromBase64(data));
+      } else {
+        gl.bindBuffer(gl.COPY_WRITE_BUFFER, objects.get(resource));
+        gl.bufferSubData(gl.COPY_WRITE_BUFFER, offset, fromBase64(data));
+      }
+    }
+    gl.useProgram(linked.program);
+    for (const { name, type, data } of uniforms) {
+      if (linked.uniforms.has(name)) setUniform(linked.uniforms.get(name), type, fromBase64(data));
+    }
+    for (const each of bindings) bind(linked.program, each, job.resources[each.resource], objects.get(each.resource));
+    const { width, height } = job.resources[call.targets[0]];
+    attach(call.targets.map((name) => objects.get(name)));
+    gl.viewport(...(call.viewport ?? [0, 0, width, height]));
+    drawVertices(linked.program, call, objects);
+  }
+
+  function drawVertices(program, { attributes = {}, indices, mode = "triangles", count = 6 }, objects) {
+    const enabled = [];
+    for (const [name, stream] of Object.entries(attributes)) {
+      const { resource, channel = "f4", components = 1, offset = 0, stride = 0, normalized = false } = stream;
+      const location = gl.getAttribLocation(program, name);
+      if (location < 0) continue;
+      gl.bindBuffer(gl.ARRAY_BUFFER, objects.get(resource));
+      gl.vertexAttribPointer(location, components, CHANNELS[channel][0], normalized, stride, offset);
+      gl.enableVertexAttribArray(location);
+      enabled.push(location);
+    }
+    if (indices) {
+      gl.bindBuffer(gl.ELEMENT_ARRAY_BUFFER, objects.get(indices.resource));
+      gl.drawElements(gl[mode.toUpperCase()], count, CHANNELS[indices.channel][0], indices.offset ?? 0);
+    } else {
+      gl.drawArrays(gl[mode.toUpperCase()], 0, count);
+    }
+    for (const location of enabled) gl.disableVertexAttribArray(location);
+  }
+
+  let attached = 0;
+  function attach(textures) {
+    for (let at = 0; at < Math.max(attached, textures.length); at++) {
+      gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0 + at, gl.TEXTURE_2D, textures[at] ?? null, 0);
+    }
+    if (attached !== textures.length) gl.drawBuffers(textures.map((_, at) => gl.COLOR_ATTACHMENT0 + at));
+    attached = textures.length;
   }
 
   function readAs([layout, channel, View], channels, { width, height }) {
@@ -159,30 +239,34 @@ function createRunner() {
   }
 
   function read(texture, resource, ownChannels) {
-    const [, [ownLayout], always] = FORMATS[resource.format];
-    attach(texture);
-    if (!ownChannels || resource.format.startsWith("rgba")) return readAs(always, 4, resource);
-    if (!readsOneChannel.has(resource.format)) {
+    const { channels, written: [ownLayout], always } = formatOf(resource.format);
+    attach([texture]);
+    if (!ownChannels || channels === 4) return readAs(always, 4, resource);
+    if (!readsOwnChannels.has(resource.format)) {
       const layout = gl.getParameter(gl.IMPLEMENTATION_COLOR_READ_FORMAT);
       const channel = gl.getParameter(gl.IMPLEMENTATION_COLOR_READ_TYPE);
-      readsOneChannel.set(resource.format, layout === ownLayout && channel === always[1]);
+      readsOwnChannels.set(resource.format, layout === ownLayout && channel === always[1]);
     }
-    if (readsOneChannel.get(resource.format)) return readAs([ownLayout, ...always.slice(1)], 1, resource);
-    const texels = new Uint32Array(readAs(always, 4, resource).buffer);
-    const channel = new Uint32Array(texels.length / 4);
-    for (let at = 0; at < channel.length; at++) channel[at] = texels[4 * at];
-    return channel;
+    if (readsOwnChannels.get(resource.format)) return readAs([ownLayout, ...always.slice(1)], channels, resource);
+    // As bits, since copying a float may change a NaN.
+    const Bits = always[2].BYTES_PER_ELEMENT === 4 ? Uint32Array : Uint8Array;
+    const texels = new Bits(readAs(always, 4, resource).buffer);
+    const own = new Bits((texels.length / 4) * channels);
+    for (let at = 0; at < own.length; at++) own[at] = texels[4 * Math.floor(at / channels) + (at % channels)];
+    return own;
   }
 
-  // A resource's `data` is base64, or a Uint8Array with a buffer of its own.
-  // Resolves to { status, message, passes }. A pass's `reads` are Uint8Arrays, with halves widened to floats. They hold
+  const holdsIndices = (job, name) => job.passes.some((pass) => pass.draw.indices?.resource === name);
+
+  // Fields at their defaults are left out of a job. A resource's `data` is base64, or a Uint8Array with a buffer of its own.
+  // Resolves to { status, message, passes }. A pass's `reads` are Uint8Arrays, with channels at full width. They hold
   // four channels a texel, or with `ownChannels` as many as the texture has.
   async function run(job, { ownChannels = false } = {}) {
     const outcome = { status: "done", message: "", passes: [] };
     const objects = new Map();
     forgetPrograms(job.recompile ? 0 : KEPT_PROGRAMS);
     try {
-      for (const [name, resource] of Object.entries(job.resources)) objects.set(name, upload(resource));
+      for (const [name, resource] of Object.entries(job.resources)) objects.set(name, create(resource, holdsIndices(job, name)));
       for (const pass of job.passes) {
         const started = performance.now();
         const program = programFor(pass);
@@ -190,13 +274,13 @@ function createRunner() {
         draw(job, pass, program, objects);
         const bytesOf = (name) => new Uint8Array(read(objects.get(name), job.resources[name], ownChannels).buffer);
         outcome.passes.push({
-          reads: Object.fromEntries(pass.reads.map((name) => [name, bytesOf(name)])),
+          reads: Object.fromEntries((pass.reads ?? []).map((name) => [name, bytesOf(name)])),
           compile_seconds: (compiled - started) / 1000,
           run_seconds: (performance.now() - compiled) / 1000,
         });
       }
     } catch (problem) {
-      Object.assign(outcome, { status: problem instanceof Refusal ? "rejected" : "error", message: problem.message });
+      Object.assign(outcome, { status: problem.status ?? "error", message: problem.message });
     }
     const error = gl.getError();
     for (const [name, made] of objects) {
@@ -216,7 +300,7 @@ function createRunner() {
     const side = 128;
     const data = Uint8Array.from({ length: side * side * texelBytes }, (_, at) => (at * 37 + (at >> 8)) % 251);
     const resource = { format, width: side, height: side, size: data.length, data };
-    const texture = upload(resource);
+    const texture = create(resource);
     const returned = new Uint8Array(read(texture, resource, false).buffer);
     gl.deleteTexture(texture);
     return returned.every((byte, at) => byte === data[at]);

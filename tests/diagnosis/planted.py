@@ -47,7 +47,7 @@ class Counting(FaultyTarget):
 
     def run(self, job, timeout, slot=0):
         self.jobs += 1
-        if any(re.search(self.when, each.source) for each in job.passes):
+        if any(re.search(self.when, each.module.text) for each in job.passes):
             self.ended += 1
             return self.outcome
         return super().run(job, timeout, slot)

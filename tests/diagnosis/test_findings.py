@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from gpudiag.model.job import Outcome
 from gpudiag.model.results import Report
-from gpudiag.oracle.judge import Judged
 from gpudiag.wording import finding_sections
 from tests.browser import webgl_target
 from tests.diagnosis.planted import (
@@ -68,8 +67,8 @@ def test_the_minimal_case_fails_and_its_neighbour_passes(mask_run):
     minimal = mask_run.report.targets[0].findings[0].minimal
     failing, passing = (mask_run.evidence["gl", key] for key in (minimal.evidence, minimal.neighbour_evidence))
     assert minimal.texels == 1
-    assert Judged.from_stored(failing.frames[-1]).grade == 2
-    assert Judged.from_stored(passing.frames[-1]).grade == 0
+    assert failing.frames[-1].grade == 2
+    assert passing.frames[-1].grade == 0
     assert failing.job.resources == passing.job.resources
 
 

@@ -3,9 +3,8 @@ import pytest
 
 from gpudiag.diagnosis.patterns import find_patterns
 from gpudiag.layouts import Dense, Packed2x2
-from gpudiag.model.results import Frame
+from gpudiag.model.evidence import Frame
 from gpudiag.numerics.bounds import exactly
-from gpudiag.oracle.judge import Judged
 
 SHAPE = (15, 21)
 VALUES = np.random.default_rng(0).uniform(1, 100, SHAPE).astype(np.float32)
@@ -16,8 +15,8 @@ POISON = np.uint32(Dense(SHAPE).poison).view(np.float32)
 
 def tags(actual):
     layout = Packed2x2(SHAPE)
-    given = Judged(Frame("a", "input", "a", layout, layout.pack(VALUES)))
-    output = Judged(Frame("out", "output", "out", layout, layout.pack(actual), sources=(0,)), exactly(VALUES))
+    given = Frame("a", "input", "a", layout, layout.pack(VALUES))
+    output = Frame("out", "output", "out", layout, layout.pack(actual), 0, exactly(VALUES), (0,))
     return {pattern.tag: pattern.sentence for pattern in find_patterns([given, output])}
 
 

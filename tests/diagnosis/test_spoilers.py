@@ -5,6 +5,7 @@ import pytest
 from gpudiag import wording
 from gpudiag.checks.catalog import find_case, select
 from gpudiag.diagnosis.findings import topic_of
+from gpudiag.model.results import CaseResult
 from gpudiag.session import Request, run_checks
 from tests.faults import FaultyTarget, macro
 
@@ -33,4 +34,5 @@ def test_the_quirks_that_sound_drivers_have_do_not_lead(gl):
 
 def test_a_fault_in_progress_does_not_take_the_name_of_a_quirk():
     case = find_case("nan.test")
-    assert topic_of("fault", case).title != topic_of("quirk", case).title == case.topic.title
+    as_fault, as_quirk = (topic_of(CaseResult(case.id, each, 1), case.topic) for each in ("fault", "quirk"))
+    assert as_fault.title != as_quirk.title == case.topic.title

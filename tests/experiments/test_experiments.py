@@ -13,8 +13,10 @@ from gpudiag.cli.main import main
 from gpudiag.errors import BadInput
 from gpudiag.experiments.load import load_experiment
 from gpudiag.experiments.write import write_experiment, write_template
+from gpudiag.report.archive.records import record_of
 from gpudiag.report.archive.store import EvidenceWriter, StoredEvidence
-from gpudiag.running.trial import Trial, run_trial
+from gpudiag.running.attempt import Trial
+from gpudiag.running.trial import run_trial
 from gpudiag.session import Request, run_checks
 from tests.faults import FaultyTarget, macro
 from tests.report.runs import stored_zip
@@ -64,7 +66,7 @@ def test_a_report_of_an_experiment_at_the_limits_can_be_read(template, gl, tmp_p
     experiment = load_experiment(template)
     attempt = run_trial(gl, Trial(experiment.cases[0], library=experiment.library))
     store = EvidenceWriter()
-    assert store.add(("gl", "large"), attempt.evidence())
+    assert store.add(("gl", "large"), record_of(attempt.evidence()))
     (tmp_path / "large.zip").write_bytes(stored_zip({"report.json": b"", **store.members()}))
     with Archive(tmp_path / "large.zip", "report.json") as archive:
         assert StoredEvidence(archive)["gl", "large"].frames[-1].layout.shape == (2025, 4096)
@@ -157,7 +159,9 @@ def test_a_case_saved_as_an_experiment_is_the_same_job_with_the_same_verdict(tmp
     experiment = load_experiment(write_experiment(original, tmp_path))
     again = run_trial(gl, Trial(experiment.cases[0], library=experiment.library))
     assert again.prepared.job.resources == original.prepared.job.resources
-    assert [each.source for each in again.prepared.job.passes] == [each.source for each in original.prepared.job.passes]
+    assert [each.module.text for each in again.prepared.job.passes] == [
+        each.module.text for each in original.prepared.job.passes
+    ]
     assert again.result.hash == original.result.hash
     assert (again.result.verdict, again.result.values > 0) == ("pass", True)
 

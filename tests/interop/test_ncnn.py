@@ -7,7 +7,8 @@ import pytest
 
 from gpudiag.checks.catalog import find_case
 from gpudiag.layouts import Pack4
-from gpudiag.running.trial import Trial, run_trial
+from gpudiag.running.attempt import Trial
+from gpudiag.running.trial import run_trial
 
 AXES = [(shape, axis) for shape, rank in (("20", 1), ("8x7", 2), ("12x3x5", 3)) for axis in range(-rank, rank)]
 

@@ -11,7 +11,8 @@ import pytest
 
 from gpudiag.checks.catalog import find_case
 from gpudiag.layouts import Packed2x2
-from gpudiag.running.trial import Trial, run_trial
+from gpudiag.running.attempt import Trial
+from gpudiag.running.trial import run_trial
 from tests.browser import page_after_load
 
 SHAPES = [
@@ -88,7 +89,7 @@ def kernels(ask, gles):
     attempts = {case: run_trial(gles, Trial(find_case(case))) for case in KERNELS}
     requests = []
     for case, (operation, names, options) in KERNELS.items():
-        given = {each.frame.tensor: each.actual for each in attempts[case].frames if each.frame.role == "input"}
+        given = {each.tensor: each.actual for each in attempts[case].frames if each.role == "input"}
         requests.append(request(operation, [given[name] for name in names], options))
     return {case: (attempts[case], answer) for case, answer in zip(KERNELS, ask(requests), strict=True)}
 

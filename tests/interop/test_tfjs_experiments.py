@@ -7,7 +7,8 @@ import pytest
 import tomlkit
 
 from gpudiag.experiments.load import load_experiment
-from gpudiag.running.trial import Trial, run_trial
+from gpudiag.running.attempt import Trial
+from gpudiag.running.trial import run_trial
 from tests.interop.test_tfjs import ask  # noqa: F401
 from tests.interop.test_tfjs import request as tfjs_request
 
@@ -53,4 +54,4 @@ def test_a_captured_shader_gives_the_same_results(captured, operation, as_unifor
     assert attempt.result.verdict == "pass", attempt.result
     assert attempt.result.values == np.prod(shape)
     assert ("outShape" in capture["source"]) == as_uniforms
-    assert attempt.prepared.job.passes[0].source.split() == re.sub(r"//.*", "", capture["source"]).split()
+    assert attempt.prepared.job.passes[0].module.text.split() == re.sub(r"//.*", "", capture["source"]).split()

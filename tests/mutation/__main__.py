@@ -7,7 +7,7 @@ import click
 
 from gpudiag.checks.catalog import all_checks, default_suite
 from tests.mutation.catalog import all_mutants, opened_targets
-from tests.mutation.mutant import Hunt
+from tests.mutation.mutant import MutantJudge
 
 
 @click.command(help=__doc__)
@@ -17,9 +17,9 @@ def main(patterns, seed):
     mutants = [each for each in all_mutants(seed) if any(fnmatchcase(each.name, glob) for glob in patterns or "*")]
     noticed = {}
     with opened_targets() as targets:
-        hunt = Hunt(targets, seed)
+        judge = MutantJudge(targets, seed)
         for mutant in mutants:
-            case = noticed[mutant] = hunt.first_to_notice(mutant)
+            case = noticed[mutant] = judge.first_to_notice(mutant)
             print(f"found     {mutant.name}  by {case.id}" if case else f"SURVIVED  {mutant.name}", flush=True)
     found, usual = {mutant: case for mutant, case in noticed.items() if case}, set(default_suite())
     by_source = {case.check.name for mutant, case in found.items() if case in usual and not mutant.damage}

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from gpudiag.checks.catalog import default_suite, select
 from gpudiag.errors import Unsupported
-from gpudiag.running.trial import Trial, run_trial
+from gpudiag.running.attempt import Trial
+from gpudiag.running.trial import run_trial
 from tests.faults import FaultyTarget
 
 _SEVERITY = {"pass": 0, "quirk": 1, "fault": 2}
@@ -21,7 +22,7 @@ class Mutant:
 
 
 @dataclass
-class Hunt:
+class MutantJudge:
     targets: dict
     seed: int = 1
     _stock: dict = field(default_factory=dict)
@@ -51,6 +52,6 @@ class Hunt:
 
 def _is_changed(trial, info, rewrite):
     try:
-        return any(rewrite(shader.text) != shader.text for shader in trial.prepare(info).shaders)
+        return any(rewrite(shader.module.text) != shader.module.text for shader in trial.prepare(info).shaders)
     except Unsupported:
         return False

@@ -3,7 +3,7 @@ from click.testing import CliRunner
 
 from gpudiag.cli.main import main
 from gpudiag.report.archive import journal
-from gpudiag.report.archive.bundle import write_bundle
+from gpudiag.report.bundle import write_bundle
 from tests.report.runs import broken, run_on
 
 

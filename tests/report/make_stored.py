@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from gpudiag.model.results import FORMAT
-from gpudiag.report.archive.bundle import write_bundle
+from gpudiag.report.bundle import write_bundle
 from gpudiag.targets.discovery import open_target
 from tests.report.runs import broken, run_on
 

@@ -5,6 +5,7 @@ import re
 import zipfile
 
 from gpudiag.checks.catalog import select
+from gpudiag.report.archive.records import record_of
 from gpudiag.session import Request, run_checks
 from tests.faults import FaultyTarget
 
@@ -24,6 +25,11 @@ def broken(source):
 
 def run_on(target, rewrite=lambda source: source, cases=(*FAULTS, CURED, MISSED_NAN)):
     return run_checks([FaultyTarget(target, rewrite)], Request(select(cases)))
+
+
+def records(run):
+    """Its evidence, in a form that can be compared."""
+    return {key: record_of(evidence) for key, evidence in run.evidence.items()}
 
 
 def members(path):

@@ -1,3 +1,4 @@
+import dataclasses
 import getpass
 import json
 import os
@@ -17,10 +18,9 @@ from msgspec.structs import replace
 from gpudiag.diagnosis.references import reference_of, shipped_references
 from gpudiag.errors import BadInput
 from gpudiag.model.results import FORMAT, CaseResult, Finding
-from gpudiag.oracle.judge import Judged
-from gpudiag.report.archive.bundle import bundle_contents, is_report, read_bundle, write_bundle
 from gpudiag.report.archive.privacy import scrub
-from gpudiag.report.compare.elsewhere import seen_on_text
+from gpudiag.report.bundle import bundle_contents, is_report, read_bundle, write_bundle
+from gpudiag.report.compare.elsewhere import against_references
 from gpudiag.report.render.junit import junit_xml
 from gpudiag.report.reproducers.export import reproducer
 from gpudiag.report.reproducers.replay import replay
@@ -28,7 +28,7 @@ from gpudiag.session import Run
 from gpudiag.system import describe_system
 from tests.faults import FaultyTarget
 from tests.report.make_stored import STORED
-from tests.report.runs import FAULTS, MASKED, MISSED_NAN, TANH, broken, members, run_on, stored_zip
+from tests.report.runs import FAULTS, MASKED, MISSED_NAN, TANH, broken, members, records, run_on, stored_zip
 
 MARKUP = '<img src=x onerror="alert(1)"></script>[link](x) | @name \x1b[2J\n# heading ]]>'
 
@@ -51,12 +51,12 @@ def saying(run, text, renderer=None):
         system={"$VK_X": text},
         edits={"a.glsl": f"/* {text} */"},
     )
-    return Run(report, {key: replace(evidence, logs=(text,)) for key, evidence in run.evidence.items()})
+    return Run(report, {key: dataclasses.replace(evidence, logs=(text,)) for key, evidence in run.evidence.items()})
 
 
 def test_evidence_comes_back_bit_for_bit(bad_run, bad_zip):
     opened = read_bundle(bad_zip)
-    assert dict(opened.evidence) == dict(bad_run.evidence)
+    assert records(opened) == records(bad_run)
     assert opened.report.targets[0].cases == bad_run.report.targets[0].cases
     operands = opened.evidence["gl", MISSED_NAN].frames[0].values()
     assert len(set(operands[np.isnan(operands)].view(np.uint32))) > 1, "the inputs hold NaNs with different payloads"
@@ -64,7 +64,7 @@ def test_evidence_comes_back_bit_for_bit(bad_run, bad_zip):
 
 def test_opening_imports_no_driver_and_no_check(bad_zip):
     script = (
-        "import sys, pathlib; from gpudiag.report.archive.bundle import read_bundle;"
+        "import sys, pathlib; from gpudiag.report.bundle import read_bundle;"
         "assert dict(read_bundle(pathlib.Path(sys.argv[1])).evidence);"
         "assert not {'moderngl', 'vulkan', 'PySide6', 'gpudiag.checks.families.binary'} & set(sys.modules)"
     )
@@ -92,7 +92,7 @@ def test_each_finding_has_its_exact_shader_and_bits_as_files(bad_run, bad_zip):
     files = {data for name, data in members(bad_zip).items() if name.startswith("findings/")}
     for finding in bad_run.report.targets[0].findings:
         evidence = bad_run.evidence["gl", finding.cases[0]]
-        assert {step.source.encode() for step in evidence.job.passes} <= files
+        assert {step.module.text.encode() for step in evidence.job.passes} <= files
         assert evidence.frames[-1].data in files
 
 
@@ -118,7 +118,7 @@ def test_a_user_named_like_glsl_changes_no_shader_or_id(bad_run, monkeypatch, tm
     monkeypatch.setattr(getpass, "getuser", lambda: "nan")
     write_bundle(bad_run, tmp_path / "report.zip")
     opened = read_bundle(tmp_path / "report.zip")
-    assert dict(opened.evidence) == dict(bad_run.evidence)
+    assert records(opened) == records(bad_run)
     assert opened.report.targets[0].cases == bad_run.report.targets[0].cases
 
 
@@ -187,7 +187,7 @@ def test_it_opens_unzipped_and_zipped_again_inside_a_folder(bad_run, bad_zip, tm
         archive.extractall(tmp_path / "folder/inner")
     for path in (tmp_path / "again.ZIP", tmp_path / "folder"):
         assert is_report(path)
-        assert dict(read_bundle(path).evidence) == dict(bad_run.evidence)
+        assert records(read_bundle(path)) == records(bad_run)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
@@ -213,7 +213,7 @@ def test_a_failed_write_leaves_the_old_file(bad_run, tmp_path, monkeypatch):
 def test_every_released_format_still_opens_and_replays(number, gl):
     run = read_bundle(STORED / f"format-{number}.zip")
     assert {case.id for case in run.report.targets[0].cases if case.verdict == "fault"} == set(FAULTS)
-    output = Judged.from_stored(run.evidence["gl", MASKED].frames[-1])
+    output = run.evidence["gl", MASKED].frames[-1]
     assert np.isnan(output.actual).all()
     assert (output.grades == 2).all()
     assert dict(run.evidence).keys() == run.evidence.keys()
@@ -223,17 +223,19 @@ def test_every_released_format_still_opens_and_replays(number, gl):
 
 def test_a_finding_says_on_which_references_it_was_seen(good_run, bad_run):
     references = [reference_of(good_run.report.targets[0], "sound", "1")]
-    texts = {each.verdict: seen_on_text(each, references) for each in bad_run.report.targets[0].findings}
-    assert texts["quirk"] == "Also seen on 1 of 1 reference: sound (gl)."
-    assert texts["fault"].startswith("Seen on none of the references (sound)")
-    assert seen_on_text(Finding("Named otherwise", "quirk", (MISSED_NAN,), ()), references) == texts["quirk"]
-    assert seen_on_text(Finding("New", "quirk", ("never.measured",), ()), references) == ""
+    seen = {each.verdict: against_references(each, references) for each in bad_run.report.targets[0].findings}
+    assert (seen["quirk"].rare, seen["fault"].rare) == (False, True)
+    assert all("sound" in each.elsewhere for each in seen.values())
+    with_another_key = Finding(key="quirk:other", title="", verdict="quirk", cases=(MISSED_NAN,), workarounds=())
+    assert against_references(with_another_key, references).elsewhere == seen["quirk"].elsewhere
+    unmeasured = replace(with_another_key, cases=("never.measured",))
+    assert against_references(unmeasured, references) == unmeasured
 
 
 def test_the_shipped_references_know_llvmpipes_quirk(good_run):
     assert len(shipped_references()) >= 4
     (finding,) = good_run.report.targets[0].findings
-    assert "llvmpipe" in seen_on_text(finding).partition("Also seen on")[2]
+    assert not (seen := against_references(finding, shipped_references())).rare and "llvmpipe" in seen.elsewhere
 
 
 def test_only_known_settings_and_no_folder_are_recorded(monkeypatch):

@@ -16,13 +16,13 @@ from gpudiag.cli import check
 from gpudiag.cli.interrupt import run_interruptibly
 from gpudiag.experiments.write import write_template
 from gpudiag.report.archive import journal
-from gpudiag.report.archive.bundle import read_bundle
+from gpudiag.report.bundle import read_bundle
 from gpudiag.report.render.junit import junit_xml
 from gpudiag.session import Request
 from gpudiag.shader import edits
 from gpudiag.shader.library import SHIPPED
 from gpudiag.targets.discovery import Found
-from tests.report.runs import CURED, MASKED, MISSED_NAN
+from tests.report.runs import CURED, MASKED, MISSED_NAN, records
 
 CHECK = ("check", "--target", "gl", "--only", MISSED_NAN, "--only", CURED)
 
@@ -110,7 +110,7 @@ def test_a_live_run_is_not_offered_for_recovery(bad_run):
     live.record(target.info, target.cases[0], bad_run.evidence["gl", MASKED])
     assert not journal.unfinished()
     live.close()
-    assert dict(journal.recover(*journal.unfinished()).evidence) == {("gl", MASKED): bad_run.evidence["gl", MASKED]}
+    assert records(journal.recover(*journal.unfinished())) == {("gl", MASKED): records(bad_run)["gl", MASKED]}
 
 
 def test_a_run_needs_no_room_for_its_journal(gpudiag, tmp_path):

@@ -4,7 +4,7 @@ import shutil
 from msgspec.structs import replace
 
 from gpudiag.model.results import CaseResult
-from gpudiag.report.archive.bundle import write_bundle
+from gpudiag.report.bundle import write_bundle
 from gpudiag.report.compare.fleet import group_reports
 from gpudiag.report.compare.pair import Difference, compare_runs
 from gpudiag.session import Run

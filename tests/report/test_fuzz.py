@@ -15,13 +15,14 @@ import pytest
 
 from gpudiag.errors import BadInput, Unsupported
 from gpudiag.experiments.load import load_experiment
-from gpudiag.report.archive.bundle import bundle_contents, read_bundle, zipped
+from gpudiag.report.archive.records import record_of
 from gpudiag.report.archive.store import EvidenceWriter
+from gpudiag.report.bundle import bundle_contents, read_bundle, zipped
 from gpudiag.report.compare.fleet import group_reports
 from gpudiag.report.compare.pair import compare_runs
 from gpudiag.report.render.junit import junit_xml
 from gpudiag.report.reproducers.export import reproducer
-from gpudiag.running.trial import Trial
+from gpudiag.running.attempt import Trial
 from tests.report.make_stored import STORED
 from tests.report.runs import FAULTS, members, stored_zip
 
@@ -79,7 +80,7 @@ def mutated_report(contents, sample, rng):
             contents[name] = json.dumps(mutate_value(json.loads(contents[name]), rng)).encode()
         case "evidence":
             key, store = ("gl", rng.choice(FAULTS)), EvidenceWriter()
-            plain = as_lists(msgspec.to_builtins(sample.evidence[key], builtin_types=(bytes,)))
+            plain = as_lists(msgspec.to_builtins(record_of(sample.evidence[key]), builtin_types=(bytes,)))
             mutate_value(rng.choice([plain, plain["job"], plain["frames"], plain["frames"][-1]["layout"]]), rng)
             store.add(key, plain)
             contents |= store.members()

@@ -11,8 +11,11 @@ from msgspec.structs import replace
 from gpudiag.archive import Archive
 from gpudiag.errors import BadInput
 from gpudiag.layouts import Dense, Pack4, Strided
-from gpudiag.report.archive.bundle import read_bundle, zipped
+from gpudiag.model.job import Binding, Draw, Module, Stream, Upload
+from gpudiag.model.results import FORMAT
+from gpudiag.report.archive.records import record_of
 from gpudiag.report.archive.store import EvidenceWriter
+from gpudiag.report.bundle import read_bundle, zipped
 from tests.report.runs import MASKED, members, stored_zip
 
 
@@ -44,7 +47,7 @@ DAMAGE = {
     "other JSON": (lambda _: b'{"name": "x"}', "not a gpudiag report"),
     "deep JSON": (lambda _: b'{"x":' + b"[" * 100_000, "damaged"),
     "newer": (
-        lambda contents: with_json(contents, format=2, version="9.0", targets=5),
+        lambda contents: with_json(contents, format=FORMAT + 1, version="9.0", targets=5),
         "gpudiag 9.0 in a newer format",
     ),
     "wrong type": (lambda contents: with_json(contents, seed="one"), r"\$.seed"),
@@ -97,6 +100,10 @@ def with_output(evidence, **changes):
     return replace(evidence, frames=(*evidence.frames[:-1], replace(evidence.frames[-1], **changes)))
 
 
+def with_pass(evidence, **changes):
+    return replace(evidence, job=replace(evidence.job, passes=(replace(evidence.job.passes[0], **changes),)))
+
+
 def with_result(evidence, **changes):
     resources = evidence.job.resources | {"result": replace(evidence.job.resources["result"], **changes)}
     return replace(evidence, job=replace(evidence.job, resources=resources))
@@ -117,14 +124,21 @@ def with_result(evidence, **changes):
         lambda evidence: with_result(evidence, size=2**36, width=2**16, height=2**16),
         lambda evidence: with_result(evidence, width=1000),
         lambda evidence: with_result(evidence, data=b""),
+        lambda evidence: with_result(evidence, format="rgb5"),
+        lambda evidence: with_pass(evidence, uploads=(Upload("result", b"abcd"),)),
+        lambda evidence: with_pass(evidence, push_constants=b"abc"),
+        lambda evidence: with_pass(evidence, module=Module("spirv", code=b"abcd")),
+        lambda evidence: with_pass(evidence, bindings=(Binding("a", "a", "sampler", 0, offset=2**30),)),
+        lambda evidence: with_pass(evidence, draw=Draw(Module(), ("missing",))),
+        lambda evidence: with_pass(evidence, draw=Draw(Module(), ("result",), attributes={"at": Stream("a")})),
     ],
 )
 def test_evidence_that_does_not_hold_together_costs_only_its_case(damage, bad_run, bad_zip, tmp_path):
-    sound, store = bad_run.evidence["gl", MASKED], EvidenceWriter()
+    sound, store = record_of(bad_run.evidence["gl", MASKED]), EvidenceWriter()
     store.add(("gl", "sound"), sound)
     store.add(("gl", "damaged"), damage(sound))
     (tmp_path / "a.zip").write_bytes(stored_zip({"report.json": members(bad_zip)["report.json"], **store.members()}))
     evidence = read_bundle(tmp_path / "a.zip").evidence
-    assert evidence["gl", "sound"] == sound
+    assert record_of(evidence["gl", "sound"]) == sound
     with pytest.raises(BadInput, match="in the evidence of damaged"):
         evidence["gl", "damaged"]

@@ -1,5 +1,6 @@
 """Replay, and both reproducers in the real programs that run them."""
 
+import dataclasses
 import glob
 import os
 import re
@@ -7,7 +8,6 @@ import subprocess
 
 import numpy as np
 import pytest
-from msgspec.structs import replace
 
 from gpudiag.errors import BadInput
 from gpudiag.layouts import Dense
@@ -46,7 +46,9 @@ def test_a_crash_reproduces_only_as_a_crash(gl, bad_run):
 
 
 def test_a_case_with_no_check_runs_only_in_its_own_dialect(bad_run, gl, gles):
-    run = Run(bad_run.report, {("gl", MASKED): replace(bad_run.evidence["gl", MASKED], case="experiment.mine")})
+    run = Run(
+        bad_run.report, {("gl", MASKED): dataclasses.replace(bad_run.evidence["gl", MASKED], case="experiment.mine")}
+    )
     assert statuses(run, FaultyTarget(gl, broken)) == {MASKED: "reproduces"}
     assert statuses(run, gles) == {MASKED: "skipped"}
     with pytest.raises(BadInput, match=r"desktop GLSL.*cannot be rebuilt"):
@@ -84,7 +86,7 @@ def test_piglit_fills_a_uniform_block(gl, tmp_path):
 
 def test_piglit_gets_the_exact_shader(bad_run):
     for case in (MASKED, TANH):
-        assert bad_run.evidence["gl", case].job.passes[0].source in reproducer(bad_run, case, "piglit")
+        assert bad_run.evidence["gl", case].job.passes[0].module.text in reproducer(bad_run, case, "piglit")
 
 
 @pytest.mark.parametrize(

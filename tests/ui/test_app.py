@@ -15,16 +15,17 @@ from gpudiag.checks.catalog import find_case, select
 from gpudiag.errors import Unavailable
 from gpudiag.model.job import Outcome
 from gpudiag.report.archive import journal
-from gpudiag.report.archive.bundle import read_bundle, write_bundle
+from gpudiag.report.bundle import read_bundle, write_bundle
 from gpudiag.session import Request, Run, run_checks
 from gpudiag.targets import discovery
 from gpudiag.ui import files, opengl, remembered, theme
-from gpudiag.ui.check import runner
+from gpudiag.ui.check import under_way
 from gpudiag.ui.main_window import MainWindow
 from gpudiag.ui.reports import export
 from gpudiag.ui.reports.replay import ReplayDialog
 from gpudiag.ui.screens import COMPARE, WORKBENCH
 from tests.faults import FaultyTarget
+from tests.report.runs import records
 from tests.ui.app_steps import (
     BOOL_MASK,
     CONTROL,
@@ -61,7 +62,7 @@ def launch(qtbot, monkeypatch, gl):
             return FaultyTarget(gl, **faults)
 
         monkeypatch.setattr(discovery, "open_target", open_target)
-        monkeypatch.setattr(runner, "default_suite", lambda: select([FLOAT_MASK, BOOL_MASK]))
+        monkeypatch.setattr(under_way, "default_suite", lambda: select([FLOAT_MASK, BOOL_MASK]))
         window = MainWindow()
         qtbot.addWidget(window)
         window.resize(1280, 720)
@@ -111,8 +112,8 @@ def test_check_then_open_the_finding_then_edit_the_mask_until_it_passes(qtbot, l
     press(Qt.Key.Key_Return)
     workbench = window.show_screen(WORKBENCH)
     settled(qtbot, workbench)
-    assert workbench.bench.latest.result.verdict == "fault"
-    assert workbench.inspector.lanes.judged.grades.all()
+    assert workbench.bench.state.latest.result.verdict == "fault"
+    assert workbench.inspector.lanes.frame.grades.all()
 
     press(Qt.Key.Key_F4)
     assert "vec4 either_nan" in workbench.editor.code.toPlainText()
@@ -121,7 +122,7 @@ def test_check_then_open_the_finding_then_edit_the_mask_until_it_passes(qtbot, l
         QTest.keyClicks(workbench.editor.code, line)
         QTest.keyClick(workbench.editor.code, Qt.Key.Key_Return)
     settled(qtbot, workbench)
-    assert workbench.bench.latest.result.verdict == "pass"
+    assert workbench.bench.state.latest.result.verdict == "pass"
 
 
 def test_a_crashing_driver_costs_its_cases_and_not_the_app(qtbot, launch):
@@ -187,7 +188,7 @@ def test_export_previews_what_it_saves(qtbot, launch, reports, tmp_path, monkeyp
     assert "nan_mask=bool" in dialog.preview.toPlainText()
     with qtbot.waitSignal(dialog.saved, timeout=30_000):
         dialog.save.click()
-    assert read_bundle(tmp_path / "out.zip").evidence["gl", FLOAT_MASK] == window.check.run.evidence["gl", FLOAT_MASK]
+    assert records(read_bundle(tmp_path / "out.zip")) == records(window.check.run)
     assert remembered.recent_files() == [tmp_path / "out.zip", reports / "bad.zip"]
 
 
@@ -200,7 +201,7 @@ def test_a_report_opens_with_no_driver_and_no_opengl(qtbot, launch, monkeypatch)
     workbench = window.show_screen(WORKBENCH)
     settled(qtbot, workbench)
     stored = window.check.run.evidence[target.id, target.findings[0].cases[0]]
-    assert workbench.bench.latest.frames[-1].frame.data == stored.frames[-1].data
+    assert workbench.bench.state.latest.frames[-1].data == stored.frames[-1].data
 
 
 def test_after_a_start_that_died_the_window_does_without_opengl(qtbot, launch):
@@ -299,7 +300,7 @@ def test_an_experiment_runs_only_when_asked(qtbot, launch):
     window.check.case_requested.emit("gl", case.id, True)
     workbench = window.show_screen(WORKBENCH)
     settled(qtbot, workbench)
-    assert workbench.bench.case.id == case.id
+    assert workbench.bench.state.case.id == case.id
 
 
 def test_layout_and_theme_are_remembered(qtbot, launch):

@@ -1,7 +1,7 @@
 import numpy as np
 
 from gpudiag.layouts.base import Dense
-from gpudiag.model.results import Frame
+from gpudiag.model.evidence import Frame
 from gpudiag.workbench import colours
 
 

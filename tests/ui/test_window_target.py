@@ -4,7 +4,8 @@ import pytest
 
 from gpudiag.checks.catalog import find_case
 from gpudiag.model.job import Outcome
-from gpudiag.running.trial import Trial, run_trial
+from gpudiag.running.attempt import Trial
+from gpudiag.running.trial import run_trial
 from gpudiag.ui import window_target
 from gpudiag.ui.window_target import WindowTarget
 from tests.faults import FaultyTarget
@@ -34,7 +35,7 @@ def test_painting_and_resizing_between_jobs_changes_no_bit(gl, gl_view, attempt,
     for side in (90, 140):
         done = attempt(gl, case_id)
         assert (done.result.verdict, done.result.hash) == ("pass", expected.hash)
-        gl_view.show_frame(done.frames[-1].frame)
+        gl_view.show_frame(done.frames[-1])
         gl_view.grabFramebuffer()
         gl_view.resize(side, side)
 

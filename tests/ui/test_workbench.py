@@ -1,3 +1,4 @@
+import dataclasses
 import re
 import shutil
 import threading
@@ -12,12 +13,12 @@ from gpudiag.checks.catalog import find_case
 from gpudiag.experiments.load import load_experiment
 from gpudiag.experiments.write import write_template
 from gpudiag.model.job import Outcome
-from gpudiag.report.archive.bundle import read_bundle, write_bundle
+from gpudiag.report.bundle import read_bundle, write_bundle
 from gpudiag.session import Request, run_checks
 from gpudiag.shader.edits import EditStore, edits_folder, load_edits
 from gpudiag.shader.library import SHIPPED
 from gpudiag.ui.editor import editor, unsaved
-from gpudiag.ui.workbench import Workbench
+from gpudiag.ui.workbench_screen import WorkbenchScreen
 from gpudiag.workbench import colours
 from tests.faults import FaultyTarget
 from tests.ui.workbench_steps import choose, retype, select, settled, shown
@@ -49,7 +50,7 @@ def stored(gl, tmp_path_factory):
 
 
 def make(view=None, **targets):
-    made = Workbench(lambda: targets, view)
+    made = WorkbenchScreen(lambda: targets, view)
     made.editor.documents.pause.setInterval(20)
     return made
 
@@ -104,7 +105,7 @@ def test_code_that_the_driver_never_saw_is_faded(workbench):
 
 def test_a_target_that_opens_later_is_picked_up(qtbot, gl):
     targets = {}
-    workbench = shown(qtbot, Workbench(lambda: targets, None))
+    workbench = shown(qtbot, WorkbenchScreen(lambda: targets, None))
     targets["gl"] = gl
     qtbot.waitUntil(lambda: workbench.case_bar.verdict.text() == "pass", timeout=30_000)
 
@@ -127,7 +128,7 @@ def test_newer_edits_replace_queued_ones(qtbot, gl):
 @pytest.mark.parametrize("status", ["crashed", "hung", "lost"])
 def test_a_dying_driver_costs_a_message_and_not_the_edit(qtbot, gl, status):
     def damage(job, outcome):
-        return Outcome(status, message="<b>It died.</b>") if "atan(" in job.passes[0].source else outcome
+        return Outcome(status, message="<b>It died.</b>") if "atan(" in job.passes[0].module.text else outcome
 
     workbench = editing(qtbot, make(gl=FaultyTarget(gl, damage=damage)))
     retype(workbench, "vec4(1.0)", "vec4(atan(2.0))")
@@ -156,7 +157,7 @@ def test_a_half_typed_edit_is_the_first_file_after_a_restart(qtbot, gl):
 def test_a_file_saved_by_another_editor_is_reloaded_and_run(qtbot, workbench):
     retype(workbench, "1.0", "2.0")
     settled(qtbot, workbench)
-    file = workbench.bench.project.store.file(MASK)
+    file = workbench.bench.state.project.store.file(MASK)
     for mask, verdict in (("vec4(0.0)", "pass"), ("vec4(0.5)", "mismatch")):
         text = SHIPPED.files()[MASK].replace("vec4(is_nan(b))", mask)
         file.with_suffix(".new").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
@@ -171,7 +172,10 @@ def test_changes_assembled_source_and_a_new_variant(qtbot, workbench):
     workbench.editor.tabs.setCurrentIndex(editor.CHANGES)
     assert "\n+    return min(vec4(is_nan(a)) + vec4(0.0)" in workbench.editor.diff.toPlainText()
     workbench.editor.tabs.setCurrentIndex(editor.ASSEMBLED)
-    assert workbench.editor.assembled.toPlainText() == workbench.bench.latest.attempt.prepared.job.passes[0].source
+    assert (
+        workbench.editor.assembled.toPlainText()
+        == workbench.bench.state.latest.attempt.prepared.job.passes[0].module.text
+    )
     workbench.editor.save_variant("only_a")
     assert (settled(qtbot, workbench), workbench.case_bar.axis_boxes["nan_mask"].currentText()) == ("pass", "only_a")
     choose(workbench.case_bar.axis_boxes["nan_mask"], "float")
@@ -180,7 +184,8 @@ def test_changes_assembled_source_and_a_new_variant(qtbot, workbench):
 
 def test_rerunning_all_cases_lists_what_the_edit_fixed(qtbot, workbench):
     bench = workbench.bench
-    bench.project = bench.shipped = type(bench.project)(bench.project.store, [find_case("nan.test")])
+    bench.shipped = dataclasses.replace(bench.shipped, cases=[find_case("nan.test")])
+    bench.state = dataclasses.replace(bench.state, project=bench.shipped)
     retype(workbench, "vec4(is_nan(b))", "vec4(0.0)")
     workbench.editor.rerun.trigger()
     settled(qtbot, workbench)
@@ -197,7 +202,7 @@ def test_any_case_and_target_can_be_picked(qtbot, workbench):
     line.setText("nan.test:nan_test=bits,stage=compute")
     qtbot.keyClick(line, Qt.Key.Key_Return)
     settled(qtbot, workbench)
-    assert workbench.bench.latest.result.id == "nan.test:nan_test=bits,stage=compute"
+    assert workbench.bench.state.latest.result.id == "nan.test:nan_test=bits,stage=compute"
     assert workbench.editor.path == "probes/nan_test.glsl"
     line.setText("no.such")
     qtbot.keyClick(line, Qt.Key.Key_Return)
@@ -219,7 +224,7 @@ def test_typed_bits_reach_the_gpu(qtbot, workbench, jobs):
     page.model.setData(page.model.index(0, 0), "-inf")
     page.model.setData(page.model.index(0, 1), "soup")
     settled(qtbot, workbench)
-    sent = workbench.inspector.lanes.frames[0].frame.layout.unpack(jobs[-1].resources["a"].contents())
+    sent = workbench.inspector.lanes.frames[0].layout.unpack(jobs[-1].resources["a"].contents())
     assert (sent[0, 1].view("u4") == 0x7F800001).all() and sent[0, 0, 0] == -np.inf
     assert "not a value" in page.banner.text()
 
@@ -299,16 +304,16 @@ def test_a_report_shows_its_lanes_and_shaders_with_no_target(qtbot, stored):
     workbench, evidence = make(), stored.evidence["gl", MINIMUM]
     workbench.open_case("gl", MINIMUM, stored, edit=True)
     assert settled(qtbot, shown(qtbot, workbench)) == "fault"
-    assert workbench.inspector.lanes.judged.frame.data == evidence.frames[-1].data
+    assert workbench.inspector.lanes.frame.data == evidence.frames[-1].data
     workbench.editor.tabs.setCurrentIndex(editor.ASSEMBLED)
-    assert workbench.editor.assembled.toPlainText() == evidence.job.passes[0].source
+    assert workbench.editor.assembled.toPlainText() == evidence.job.passes[0].module.text
     workbench.run.trigger()
     assert "No GPU target" in workbench.case_bar.banner.text()
 
 
 def test_a_reports_own_shaders_run_only_when_asked(qtbot, faulty, jobs, stored):
     name, target = "experiment.theirs", stored.report.targets[0]
-    evidence = replace(stored.evidence["gl", MINIMUM], case=name)
+    evidence = dataclasses.replace(stored.evidence["gl", MINIMUM], case=name)
     report = replace(stored.report, targets=[replace(target, cases=[replace(target.cases[0], id=name)])])
     workbench = make(gl=faulty)
     workbench.open_case("gl", name, type(stored)(report, {("gl", name): evidence}), edit=True)

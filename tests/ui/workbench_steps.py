@@ -36,7 +36,7 @@ def retype(workbench, old, new):
 
 def settled(qtbot, workbench):
     """The verdict, once nothing is left to do."""
-    parts = (workbench.bench, workbench.inspector, workbench.editor.impact)
+    parts = (workbench, workbench.inspector, workbench.editor.impact)
     pause = workbench.editor.documents.pause
     qtbot.waitUntil(lambda: not pause.isActive() and not any(part.background.busy for part in parts), timeout=30_000)
     return workbench.case_bar.verdict.text()

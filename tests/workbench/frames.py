@@ -1,19 +1,18 @@
 import numpy as np
 
 from gpudiag.layouts import Packed2x2
-from gpudiag.model.results import Frame
+from gpudiag.model.evidence import Frame
 from gpudiag.numerics.bounds import exactly
-from gpudiag.oracle.judge import Judged
 
 NAN_BITS = 0x7FC00123
 
 
 def judged_frames(layout, expected, actual):
     """An input that equals the expected output, and the output."""
-    source = Judged(Frame("a", "input", "a", layout, layout.pack(expected)))
+    source = Frame("a", "input", "a", layout, layout.pack(expected))
     return [
         source,
-        Judged(Frame("out", "output", "output", layout, layout.pack(actual), 0, sources=(0,)), exactly(expected)),
+        Frame("out", "output", "output", layout, layout.pack(actual), 0, exactly(expected), (0,)),
     ]
 
 

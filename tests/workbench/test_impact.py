@@ -1,7 +1,7 @@
 import threading
 
 from gpudiag.checks.catalog import find_case
-from gpudiag.running.trial import Trial
+from gpudiag.running.attempt import Trial
 from gpudiag.shader.library import SHIPPED
 from gpudiag.workbench.impact import measure, users
 

@@ -72,7 +72,9 @@ def test_special_values_have_their_own_colours_and_a_legend(lanes):
 
 
 def test_an_edited_shader_is_never_shown_as_a_fault():
-    assert set(shade(Lanes(damaged(), 1, shipped=False), "verdict").legend().values()).isdisjoint({"fault", "quirk"})
+    assert set(shade(Lanes(damaged(), 1, authority="author"), "verdict").legend().values()).isdisjoint(
+        {"fault", "quirk"}
+    )
 
 
 def test_one_nan_in_a_large_plane_shows_at_every_zoom():

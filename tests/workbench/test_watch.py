@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gpudiag.checks.catalog import find_case
-from gpudiag.running.trial import Trial
+from gpudiag.running.attempt import Trial
 from gpudiag.shader.library import SHIPPED
 from gpudiag.workbench.shown import run_live
 from gpudiag.workbench.watch import Watch
@@ -30,7 +30,7 @@ def test_a_watch_returns_each_lanes_exact_bits(request, api, stage):
     library = with_line("uvec4 bits = floatBitsToUint(a);")
     seen = watching(request.getfixturevalue(api), f"nan.test:stage={stage}", PROBE, "floatBitsToUint(a)", library)
     assert (seen.watched.type, seen.watched.changed) == ("uvec4", 0)
-    assert seen.watched.judged.frame.values().tobytes() == seen.frames[0].frame.values().tobytes()
+    assert seen.watched.frame.values().tobytes() == seen.frames[0].values().tobytes()
 
 
 @pytest.mark.parametrize(
@@ -40,13 +40,13 @@ def test_a_watch_returns_each_lanes_exact_bits(request, api, stage):
 def test_scalars_and_vectors_of_each_type(gles, expression, kind, lanes):
     watched = watching(gles, "nan.test", PROBE, expression, with_line(f"{kind} unused = {expression};")).watched
     assert watched.type == kind
-    assert (watched.judged.frame.values() == lanes).all()
+    assert (watched.frame.values() == lanes).all()
 
 
 def test_a_loop_shows_the_chosen_evaluation_and_lanes_that_never_get_there(gl):
     library = with_line("int sum = 0; for (int i = 0; i < (a.x > 1.0 ? 3 : 1); i++) sum += 10 * i;")
     seen = watching(gl, "nan.test", PROBE, "10 * i", library, evaluation=3)
-    frame, reached = seen.watched.judged.frame, seen.frames[0].actual[:, 0] > 1
+    frame, reached = seen.watched.frame, seen.frames[0].actual[:, 0] > 1
     assert seen.watched.evaluations == 3
     assert (frame.values().view("u4").ravel() == np.where(reached, 20, frame.layout.poison)).all()
 
@@ -55,14 +55,14 @@ def test_a_watch_in_a_kernel_of_several_passes_leaves_the_others_alone(vulkan):
     case = find_case("softmax.pack4:storage=fp16_packed")
     path = Trial(case).prepare(vulkan.info).shaders[1].paths[0]
     seen = watching(vulkan, case.id, path, "gl_GlobalInvocationID", step=1)
-    assert (seen.watched.judged.frame.step, seen.watched.changed) == (1, 0)
-    assert seen.watched.judged.frame.values().any()
+    assert (seen.watched.frame.step, seen.watched.changed) == (1, 0)
+    assert seen.watched.frame.values().any()
 
 
 def test_a_watch_shows_a_mask_that_is_a_hair_above_zero(gl):
     faulty = FaultyTarget(gl, lambda source: source.replace("vec4(is_nan(b))", "(vec4(is_nan(b)) + 1e-30)"))
     seen = watching(faulty, MINIMUM, MASK, "vec4(is_nan(b))")
-    assert (seen.watched.judged.frame.values() == np.float32(1e-30)).all()
+    assert (seen.watched.frame.values() == np.float32(1e-30)).all()
     assert (seen.result.verdict, seen.watched.changed) == ("fault", 0)
 
 

@@ -18,7 +18,11 @@ from gpudiag.numerics.functions import Math
 # Those of the field reports. 45, 100 and -1000 tell a tanh made of exp(2x) from one made of exp(x).
 _REPORTED = {"ordinary": (-3.0, 0.0, 1.0, 0.5), "large": (20.625, -13.24, 45.0, 100.0, -1000.0, 20.0, 1000.0, -45.0)}
 
-_WRONG = Topic("Activation functions go wrong", "Layers that use GELU, tanh or sigmoid give wrong results.")
+_WRONG = Topic(
+    "Activation functions go wrong",
+    "Layers that use GELU, tanh or sigmoid give wrong results.",
+    key="activation-functions-go-wrong",
+)
 
 
 def _tanh(setup: Setup, m: Math, x: Bounds) -> Bounds:

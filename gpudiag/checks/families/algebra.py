@@ -18,10 +18,12 @@ from gpudiag.numerics.functions import Math
 _REGROUPED = Topic(
     "The compiler regroups float arithmetic",
     "Compensated sums and emulated doubles lose the extra precision that they were written for.",
+    key="the-compiler-regroups-float-arithmetic",
 )
 _FOLDED = Topic(
     "Literals give other results than the same numbers at run time",
     "A shader with sizes or constants written into its text can differ from one that reads them.",
+    key="literals-give-other-results-than-the-same-numbers-at-run-time",
 )
 _FIRST_LANES = np.arange(4) < 2
 _LITERALS = np.array([41.3, -2.6], np.float32)

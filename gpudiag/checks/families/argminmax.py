@@ -16,11 +16,16 @@ from gpudiag.numerics.functions import Math
 
 _LAST_EXACT_HALF = 2048
 
-_WRONG = Topic("argMin or argMax picks the wrong index", "A classifier or a decoder reports the wrong class or token.")
+_WRONG = Topic(
+    "argMin or argMax picks the wrong index",
+    "A classifier or a decoder reports the wrong class or token.",
+    key="argmin-or-argmax-picks-the-wrong-index",
+)
 _ROUNDED = Topic(
     "fp16 textures cannot hold indices past 2,048",
     "With fp16 textures, argMax over more than 2,049 classes can point at a neighbour of the right one.",
     quiet=True,
+    key="fp16-textures-cannot-hold-indices-past-2-048",
 )
 
 

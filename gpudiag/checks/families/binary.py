@@ -20,6 +20,7 @@ from gpudiag.numerics.functions import Math
 _TOPIC = Topic(
     "Element-wise operators with a NaN guard go wrong",
     "Layers such as ReLU6 and clipping give wrong numbers, or turn good ones into NaN.",
+    key="element-wise-operators-with-a-nan-guard-go-wrong",
 )
 # The values with which the bug was first pinned down: min(1.84, 6) came out as 0.5.
 _FIRST_A, _FIRST_B = (1.84, 7.0, -1.0, 0.0), 6.0

@@ -13,7 +13,9 @@ from gpudiag.numerics.functions import Math
 from gpudiag.numerics.products import matrix_product
 
 WRONG_CONVOLUTION = Topic(
-    "Convolutions go wrong", "Image and audio models give wrong results from their first layers on."
+    "Convolutions go wrong",
+    "Image and audio models give wrong results from their first layers on.",
+    key="convolutions-go-wrong",
 )
 
 # Odd, so that the last bias has a word to itself.

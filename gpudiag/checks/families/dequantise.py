@@ -33,7 +33,11 @@ CHECKS = [
         kind="kernel",
         build=_int8,
         axes={"int8_unpack": snippet("int8_unpack", "shifts"), "shape": shapes("256", quiet=True), "stage": STAGE},
-        topic=Topic("Quantised weights are unpacked wrongly", "Models with 8-bit weights produce nonsense."),
+        topic=Topic(
+            "Quantised weights are unpacked wrongly",
+            "Models with 8-bit weights produce nonsense.",
+            key="quantised-weights-are-unpacked-wrongly",
+        ),
         clause="GLSL 4.60, 5.9 and 8.8: shifts and bit fields are exact, and spread the sign of a signed integer.",
     ),
 ]

@@ -14,7 +14,9 @@ from gpudiag.numerics.bounds import Bounds
 from gpudiag.numerics.functions import Math
 
 _CUT_SHORT = Topic(
-    "Long loops stop early", "A sum over many elements in one invocation silently leaves the last ones out."
+    "Long loops stop early",
+    "A sum over many elements in one invocation silently leaves the last ones out.",
+    key="long-loops-stop-early",
 )
 _SURELY_NOT_LONG = 4096
 _PRIMES = np.array([2, 3, 5, 7, 11, 13, 17, 19, 23, 29])

@@ -26,10 +26,14 @@ _INFINITIES = {"infinite_halves": 0xFC007C00}
 _FIRST_NORMAL, _LARGEST = 0x0400, 0x7BFF
 
 _MISSED = Topic(
-    "A check for invalid fp16 values goes wrong", "An overflowed or NaN tensor passes as valid, or a good one fails."
+    "A check for invalid fp16 values goes wrong",
+    "An overflowed or NaN tensor passes as valid, or a good one fails.",
+    key="a-check-for-invalid-fp16-values-goes-wrong",
 )
 _UNPACKED = Topic(
-    "fp16 values are read wrongly", "Weights and activations that are stored as fp16 change when they are loaded."
+    "fp16 values are read wrongly",
+    "Weights and activations that are stored as fp16 change when they are loaded.",
+    key="fp16-values-are-read-wrongly",
 )
 _PACKED = {"ordinary": HALF_ROUNDING, "small": SUBNORMALS, "large": HALF_ROUNDING}
 

@@ -117,7 +117,9 @@ CHECKS = [
         axes={"divisor": _DIVISOR, "stage": STAGE},
         suite=[{"divisor": divisor, **stage} for divisor in ("memory", "literal") for stage in BOTH_STAGES],
         topic=Topic(
-            "Integer division is wrong", "Kernels that turn a flat index into coordinates read the wrong element."
+            "Integer division is wrong",
+            "Kernels that turn a flat index into coordinates read the wrong element.",
+            key="integer-division-is-wrong",
         ),
         clause="GLSL 4.60, 5.9: integer / and % are exact for operands that are not negative.",
     ),

@@ -11,14 +11,16 @@ from gpudiag.numerics.bounds import Bounds, anything, where
 from gpudiag.numerics.functions import Math
 
 _LEAKING = Topic(
-    "A NaN damages the values beside it", "One bad value, even in padding, spoils results that never used it."
+    "A NaN damages the values beside it",
+    "One bad value, even in padding, spoils results that never used it.",
+    key="a-nan-damages-the-values-beside-it",
 )
 
 _FUNCTIONS = {
     "clamp": lambda m, x: m.clamp(x, 0.0, 1.0),
     "min": lambda m, x: m.min(x, 0.5),
     "max": lambda m, x: m.max(x, 0.5),
-    # Judged as a sum of two quotients, which also covers the other ways to group it.
+    # Frame as a sum of two quotients, which also covers the other ways to group it.
     "arithmetic": lambda m, x: m.sum(
         m.div(m.mul(x[..., None], np.stack([x.ideal, np.ones(x.shape)], -1)), m.add(m.abs(x), 1.0)[..., None]),
         -1,

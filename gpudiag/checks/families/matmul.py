@@ -63,7 +63,13 @@ CHECKS = [
         build=_matmul,
         axes=_AXES,
         suite=pairwise(_AXES, [{}, _REPORTED]),
-        topic=unless_special(Topic("Matrix products go wrong", "Dense layers and attention give wrong results.")),
+        topic=unless_special(
+            Topic(
+                "Matrix products go wrong",
+                "Dense layers and attention give wrong results.",
+                key="matrix-products-go-wrong",
+            )
+        ),
         clause=ROUNDED_SUMS,
         reports=("R22",),
     ),

@@ -20,6 +20,7 @@ NAN_TEST = snippet(
 MISSED_NAN = Topic(
     "A NaN test misses NaN",
     "The test should give 1 for NaN, and code that guards against NaN with it lets one through unnoticed.",
+    key="a-nan-test-misses-nan",
 )
 
 _ARRIVAL = {"via": setting("memory", "uniform", "bit_cast", "division"), "stage": STAGE}

@@ -19,11 +19,12 @@ _EPSILON = 2.0**-17
 # How far a sum may be off before a model notices, as a share of its terms' total size.
 _BEARABLE_ERROR = 0.02
 
-_WRONG_SUM = Topic("Sums go wrong", "Pooling, means and dot products give wrong results.")
+_WRONG_SUM = Topic("Sums go wrong", "Pooling, means and dot products give wrong results.", key="sums-go-wrong")
 _NARROW_SUM = Topic(
     "Long sums stall or overflow in half precision",
     "A total kept in fp16 stops growing at 2,048 times its terms, and becomes infinite past 65,504.",
     quiet=True,
+    key="long-sums-stall-or-overflow-in-half-precision",
 )
 
 
@@ -121,7 +122,9 @@ CHECKS = [
         # With an offset, one_pass cancels on every GPU, which says nothing about this one.
         suite=[*combinations(_NORM_AXES, region="ordinary"), *combinations(_NORM_AXES, variance="two_pass")],
         topic=Topic(
-            "Layer normalisation goes wrong", "Transformer models give wrong results from their first block on."
+            "Layer normalisation goes wrong",
+            "Transformer models give wrong results from their first block on.",
+            key="layer-normalisation-goes-wrong",
         ),
         clause="GLSL 4.60, 4.7.1: sums are correctly rounded, division is within 2.5 ULP and inversesqrt within 2.",
     ),

@@ -18,7 +18,11 @@ from gpudiag.numerics.functions import Math
 from gpudiag.numerics.products import matrix_product
 
 _GROUP_SIZE = (4, 4, 4)
-_TOPIC = Topic("Softmax goes wrong", "Class probabilities and attention weights come out wrong, or as NaN.")
+_TOPIC = Topic(
+    "Softmax goes wrong",
+    "Class probabilities and attention weights come out wrong, or as NaN.",
+    key="softmax-goes-wrong",
+)
 
 
 @dataclass(frozen=True)

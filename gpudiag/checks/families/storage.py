@@ -243,6 +243,7 @@ CHECKS = [
         topic=Topic(
             "Floats encoded as RGBA8 come back wrong",
             "Results are damaged where a library downloads them as bytes, for want of float read-back.",
+            key="floats-encoded-as-rgba8-come-back-wrong",
         ),
         clause="OpenGL 4.6, 2.3.5.2: a color may round to either of the two nearest bytes.",
     ),

@@ -14,6 +14,7 @@ from gpudiag.numerics.bounds import Bounds, exactly
 _WRONG_TEXEL = Topic(
     "Coordinates land on the wrong texel",
     "Tensors of some shapes, such as very long and thin ones, are read or written one place off.",
+    key="coordinates-land-on-the-wrong-texel",
 )
 # Width by height. "limit" is the longest side that the target allows.
 _SIZES = ("3672x1", "1x3672", "8x3672", "limitx1", "1xlimit")

@@ -7,7 +7,6 @@ import numpy as np
 from gpudiag.checks.check import Axis, Check, Topic, workload
 from gpudiag.checks.plan import Plan, Reference, Setup, Step, Tensor
 from gpudiag.checks.probe import STAGE
-from gpudiag.errors import Unsupported
 from gpudiag.layouts import Dense
 from gpudiag.numerics import Array
 from gpudiag.numerics.bounds import Bounds
@@ -15,8 +14,11 @@ from gpudiag.numerics.bounds import Bounds
 _UNSYNCHRONISED = Topic(
     "Invocations of a workgroup do not work together",
     "Reductions, softmax and tiled matrix products can be wrong, for some sizes or only now and then.",
+    key="invocations-of-a-workgroup-do-not-work-together",
 )
-_STALE = Topic("A pass sees old data", "A model can be right on one run and wrong on the next.")
+_STALE = Topic(
+    "A pass sees old data", "A model can be right on one run and wrong on the next.", key="a-pass-sees-old-data"
+)
 _GROUPS = 16
 _WORD = 1 << 32
 _ROUNDS = 26  # no multiple of a size in the suite, so that doing nothing is never right
@@ -28,8 +30,7 @@ def _sizes(*values: str) -> Axis:
 
 
 def _dispatch(setup: Setup, a: Array, result: tuple[int, ...], expect: Reference, runs: int = 1) -> Plan:
-    if int(setup["size"]) > setup.info.limits.get("workgroup_size", 1024):
-        raise Unsupported(f"This target's workgroups stop at {setup.info.limits['workgroup_size']} invocations.")
+
     what = setup.name.partition(".")[2]
     uniforms = {"rounds": 1 if setup.axes.get("rounds") == "one" else _ROUNDS}
     step = Step(f"probes/workgroup_{what}.comp", "result", expect, what, uniforms, groups=(_GROUPS, 1, 1))

@@ -7,9 +7,11 @@ from gpudiag.model.results import Report, Verdict
 
 
 class FindingDigest(Struct, frozen=True, omit_defaults=True):
+    key: str
     title: str
     verdict: Verdict
     quiet: bool = False
+    spoils: tuple[str, ...] = ()
 
 
 class StackDigest(Struct, frozen=True):

@@ -46,3 +46,10 @@ def _unzips_to(archive: Path, folder: Path) -> bool:
             if zipped.size(REPORT) == (folder / REPORT).stat().st_size:
                 return zipped.read(REPORT, MOST_REPORT_BYTES) == (folder / REPORT).read_bytes()
     return False
+
+
+def is_folder_of_reports(path: Path) -> bool:
+    if not path.is_dir() or any(each.suffix.lower() == ".toml" for each in path.iterdir()):
+        return False
+    found = report_files([path])
+    return len(found) > 1 or any(each.is_file() and each.name.lower() != "report.json" for each in found)

@@ -17,16 +17,14 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gpudiag.checks.catalog import find_case
-from gpudiag.checks.check import Case, Check, Topic
-from gpudiag.checks.plan import Plan
-from gpudiag.diagnosis.findings import findings
+from gpudiag.diagnosis.findings import Subject, findings
 from gpudiag.errors import BadInput
-from gpudiag.model.results import CaseResult, Evidence, Report, TargetReport
+from gpudiag.model.evidence import Evidence
+from gpudiag.model.results import FORMAT, CaseResult, Report, TargetReport
 from gpudiag.model.target import TargetInfo
 from gpudiag.paths import user_folder
+from gpudiag.report.archive.records import EvidenceRecord, evidence_of, record_of
 from gpudiag.session import Request, Run
-from gpudiag.shader.library import SHIPPED
 from gpudiag.system import describe_system
 
 _KEPT = 5
@@ -39,8 +37,8 @@ log = logging.getLogger(__name__)
 class _Result(Struct, array_like=True):
     target: str
     result: CaseResult
-    evidence: Evidence | None
-    topic: Topic | None  # an experiment is not in the catalog, and may be gone
+    evidence: EvidenceRecord | None
+    subject: Subject | None  # of a case that went wrong
     info: TargetInfo | None  # with a target's first result, as is the next
     planned: list[str]
     left_out: int = 0
@@ -78,14 +76,23 @@ class Journal:
     def record(self, info: TargetInfo, result: CaseResult, evidence: Evidence | None) -> None:
         """A `session.Listener`."""
         case = self._cases.get(result.id)
-        topic = case.topic if case and result.verdict not in ("pass", "skipped") else None
+        subject = Subject.of(case) if case and result.verdict not in ("pass", "skipped") else None
+        record = record_of(evidence) if evidence else None
         with self._lock:
             first = info.id not in self._seen
             planned = [case.id for case in self._request.cases_for(info)] if first else []
-            entry = _Result(info.id, result, evidence, topic, info if first else None, planned, self._request.left_out)
+            entry = _Result(
+                info.id,
+                result,
+                record,
+                subject,
+                info if first else None,
+                planned,
+                self._request.left_out,
+            )
             self._waiting.append(entry)
             self._seen.add(info.id)
-            if topic or time.monotonic() - self._written_at > _BATCH_SECONDS:
+            if subject or time.monotonic() - self._written_at > _BATCH_SECONDS:
                 self._flush()
 
     def close(self) -> None:
@@ -148,24 +155,28 @@ def recover(path: Path) -> Run:
     try:
         first, *rest = _entries(path)
         start = msgspec.msgpack.decode(first, type=Report)
+        if start.format != FORMAT:
+            raise BadInput(
+                f"The run in {path} is that of gpudiag {start.version}, and only that version can recover it."
+            )
         entries = [entry for batch in rest for entry in msgspec.msgpack.decode(batch, type=list[_Result])]
     except (sqlite3.Error, ValueError, msgspec.DecodeError) as problem:
         raise BadInput(f"Cannot recover the run in {path}: {problem}.") from None
     targets = [
-        _target_report(entry.info, start, [each for each in entries if each.target == entry.target])
+        _target_report(entry.info, [each for each in entries if each.target == entry.target])
         for entry in entries
         if entry.info
     ]
-    evidence = {(entry.target, entry.result.id): entry.evidence for entry in entries if entry.evidence}
+    evidence = {(entry.target, entry.result.id): evidence_of(entry.evidence) for entry in entries if entry.evidence}
     return Run(replace(start, targets=sorted(targets, key=lambda target: target.id)), evidence)
 
 
-def _target_report(info: TargetInfo, start: Report, entries: list[_Result]) -> TargetReport:
+def _target_report(info: TargetInfo, entries: list[_Result]) -> TargetReport:
     results = {
         case_id: CaseResult(case_id, "skipped", 0, _NOT_REACHED, unreached=True) for case_id in entries[0].planned
     }
     results |= {entry.result.id: entry.result for entry in entries}
-    wrong = {entry.result.id: _case(entry.result.id, entry.topic, start) for entry in entries if entry.topic}
+    wrong = {entry.result.id: entry.subject for entry in entries if entry.subject}
     return TargetReport(
         id=info.id,
         renderer=info.renderer,
@@ -176,12 +187,3 @@ def _target_report(info: TargetInfo, start: Report, entries: list[_Result]) -> T
         info=info,
         left_out=entries[0].left_out,
     )
-
-
-def _case(case_id: str, topic: Topic, report: Report) -> Case:
-    try:
-        return find_case(case_id, SHIPPED.edited(report.edits))
-    except BadInput:
-        return Check(
-            name=case_id, kind="kernel", build=lambda _: Plan((), ()), topic=topic, clause="", shipped=False
-        ).case()

@@ -9,15 +9,17 @@ import platform
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec.structs import replace
 
-from gpudiag.model.results import Evidence, Report
+from gpudiag.model.evidence import Evidence
+from gpudiag.model.results import Report
+from gpudiag.shader.glsl.tokens import with_comments
 
-_OUTSIDE_TEXT = {"reason", "note", "outcome", "untested", "system", "details", "renderer", "driver"}
+_OUTSIDE_TEXT = {"text", "reason", "note", "outcome", "untested", "system", "details", "renderer", "driver"}
 # A folder's name may hold spaces, but does not end in one.
 _FOLDER = r"[^\\/\n:;\"]{0,200}[^\\/\s:;\"]"
 _ANY_HOME = rf"(?:/home|/Users|\b[A-Za-z]:[\\/]+Users)[\\/]+(?:{_FOLDER}(?=[\\/])|[^\\/\s:;\"']+(?: [A-Z][\w-]*)*)"
@@ -28,7 +30,6 @@ _FOLDERS = re.compile(
 _UUID = re.compile(r"-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-", re.I)
 _WHOLE_UUID = re.compile(rf"[0-9a-f]{{8}}{_UUID.pattern}[0-9a-f]{{12}}", re.I)
 _IDENTIFIER = re.compile(r"uuid|luid|serial", re.I)
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
 # Default accounts and hosts. They name nobody, and taking them out would take the vendor or system with them.
 _NOBODY = {"nvidia", "intel", "amd", "radeon", "geforce", "mesa", "ubuntu", "debian", "fedora", "linux", "localhost"}
 
@@ -60,7 +61,7 @@ class Scrubber:
         return self._name.sub(lambda name: self._marks.get(name[0].lower(), "<user>"), text)
 
     def shader(self, source: str) -> str:
-        return _COMMENT.sub(lambda comment: self.outside(comment[0]), source)
+        return with_comments(source, self.outside)
 
     def report(self, report: Report) -> Report:
         plain = self._walk(msgspec.to_builtins(report), self.anywhere)

@@ -1,9 +1,10 @@
 """Opening a report: a bundle, the folder that it was unzipped to, or the output of `check --json`."""
 
 import weakref
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 import msgspec
 
@@ -12,6 +13,7 @@ from gpudiag.archive import Archive, size_text
 from gpudiag.errors import BadInput
 from gpudiag.model.results import FORMAT, Report
 from gpudiag.report.archive.digest import Digest, digest_of
+from gpudiag.report.archive.migration import MALFORMED, migrate_digest, migrate_evidence, migrate_report
 from gpudiag.report.archive.store import INDEX, StoredEvidence
 from gpudiag.report.archive.validation import Inconsistent, validate_report
 from gpudiag.session import Run
@@ -20,8 +22,6 @@ from gpudiag.text import decode_text
 REPORT = "report.json"
 DIGEST = "digest.json"
 MOST_REPORT_BYTES = 32_000_000
-
-_Record = TypeVar("_Record", Report, Digest)
 
 
 class _Header(msgspec.Struct):
@@ -47,12 +47,13 @@ def read_bundle(path: Path) -> Run:
         return Run(read_report(path), {})
     archive = Archive(path, REPORT)
     try:
-        report = _report(archive.text(REPORT, MOST_REPORT_BYTES), path)
+        text = archive.text(REPORT, MOST_REPORT_BYTES)
+        report = _report(text, path)
         if INDEX not in archive:
             archive.close()
             return Run(report, {})
         archive.detach()
-        evidence = StoredEvidence(archive)
+        evidence = StoredEvidence(archive, _evidence_migration(report) if _format_of(text, path) < FORMAT else None)
     except BadInput:
         archive.close()
         raise
@@ -70,8 +71,8 @@ def read_report(path: Path) -> Report:
 def read_digest(path: Path) -> Digest:
     if not _is_json(path):
         with Archive(path, REPORT) as archive:
-            if DIGEST in archive:
-                return _decoded(archive.text(DIGEST, MOST_REPORT_BYTES), Digest, path)
+            if DIGEST in archive and (digest := _digest(archive.text(DIGEST, MOST_REPORT_BYTES), path)):
+                return digest
     return digest_of(read_report(path))
 
 
@@ -95,7 +96,12 @@ def _json_text(path: Path) -> str:
 
 
 def _report(text: str, path: Path) -> Report:
-    report = _decoded(text, Report, path)
+    with _or_damaged(path):
+        if _format_of(text, path) == FORMAT:
+            report = msgspec.json.decode(text, type=Report)
+        else:
+            migrate_report(plain := msgspec.json.decode(text))
+            report = msgspec.convert(plain, Report)
     try:
         validate_report(report)
     except Inconsistent as problem:
@@ -103,17 +109,37 @@ def _report(text: str, path: Path) -> Report:
     return report
 
 
-def _decoded(text: str, record: type[_Record], path: Path) -> _Record:
+def _digest(text: str, path: Path) -> Digest | None:
+    """None for an old one that says too little."""
+    with _or_damaged(path):
+        if _format_of(text, path) == FORMAT:
+            return msgspec.json.decode(text, type=Digest)
+        plain = msgspec.json.decode(text)
+        return msgspec.convert(plain, Digest) if migrate_digest(plain) else None
+
+
+def _evidence_migration(report: Report) -> Callable[[str, Any], None]:
+    vulkan, edited = {target.id for target in report.targets if target.info.api == "vulkan"}, set(report.edits)
+    return lambda target, evidence: migrate_evidence(evidence, target in vulkan, edited)
+
+
+def _format_of(text: str, path: Path) -> int:
+    header = msgspec.json.decode(text, type=_Header)
+    if header.format > FORMAT:
+        maker = f" by gpudiag {header.version[:20]}" if isinstance(header.version, str) else ""
+        raise BadInput(
+            f"{path} was written{maker} in a newer format, {header.format}. This is gpudiag {__version__}, "
+            f"which reads formats up to {FORMAT}: update it, or open report.html inside."
+        )
+    if header.format < 1 or not header.targets:
+        raise BadInput(f"{path} is not a gpudiag report.")
+    return header.format
+
+
+@contextmanager
+def _or_damaged(path: Path) -> Iterator[None]:
     try:
-        header = msgspec.json.decode(text, type=_Header)
-        if header.format > FORMAT:
-            maker = f" by gpudiag {header.version[:20]}" if isinstance(header.version, str) else ""
-            raise BadInput(
-                f"{path} was written{maker} in a newer format, {header.format}. "
-                f"This is gpudiag {__version__}, which reads format {FORMAT}: update it, or open report.html inside."
-            )
-        if header.format < 1 or not header.targets:
-            raise BadInput(f"{path} is not a gpudiag report.")
-        return msgspec.json.decode(text, type=record)
-    except (msgspec.DecodeError, RecursionError) as problem:
-        raise BadInput(f"{path} is damaged, or is not a gpudiag report: {problem}.") from None
+        yield
+    except (msgspec.DecodeError, RecursionError, *MALFORMED) as problem:
+        cause = f"it lacks {problem}" if isinstance(problem, KeyError) else problem
+        raise BadInput(f"{path} is damaged, or is not a gpudiag report: {cause}.") from None

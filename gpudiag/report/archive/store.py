@@ -1,7 +1,7 @@
 """A bundle's evidence: every distinct blob once, in packs that are inflated only when somebody looks.
 
-A blob is addressed as [pack, offset, size]. The index gives the address of each case's record: its Evidence as JSON,
-with {"blob": address} in place of bytes and {"json": address} in place of values that many cases share.
+A blob is addressed as [pack, offset, size]. The index gives the address of each case's record: its EvidenceRecord as
+JSON, with {"blob": address} in place of bytes and {"json": address} in place of values that many cases share.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -13,7 +13,9 @@ import msgspec
 
 from gpudiag.archive import MOST_UNPACKED_BYTES, Archive, size_text
 from gpudiag.errors import BadInput
-from gpudiag.model.results import Evidence
+from gpudiag.model.evidence import Evidence
+from gpudiag.report.archive.migration import MALFORMED
+from gpudiag.report.archive.records import EvidenceRecord, evidence_of
 from gpudiag.report.archive.validation import MOST_EVIDENCE_BYTES, Inconsistent, validate_evidence
 
 Key = tuple[str, str]  # a target's id, and a case's id or the name of a minimal case
@@ -25,7 +27,7 @@ _PACK_BYTES = 2_000_000
 _MOST_INDEX_BYTES = 8_000_000
 _MOST_PACKED_BYTES = MOST_UNPACKED_BYTES * 3 // 4  # the rest is for the other members
 _BUDGETS = {"blob": MOST_EVIDENCE_BYTES, "json": 64_000_000}  # for one record, with each address counted once
-_SHARED = ("source", "vertex_source", "origins")
+_SHARED = ("text", "origins")
 
 
 def _pack_name(number: int) -> str:
@@ -38,7 +40,7 @@ class EvidenceWriter:
         self._addresses: dict[bytes, _Address] = {}
         self._index: dict[str, dict[str, _Address]] = {}
 
-    def add(self, key: Key, evidence: Evidence) -> bool:
+    def add(self, key: Key, evidence: EvidenceRecord) -> bool:
         """Whether it was stored. What would be too large for a reader is left out."""
         sizes, known = list(map(len, self._packs)), len(self._addresses)
         record = self._flattened(msgspec.to_builtins(evidence, builtin_types=(bytes,)))
@@ -95,8 +97,9 @@ def _addresses_in(value: Any) -> Iterator[tuple[str, _Address]]:
 class StoredEvidence(Mapping[Key, Evidence]):
     """Looking a case up reads and validates it, and raises BadInput if it is damaged. It owns the archive."""
 
-    def __init__(self, archive: Archive) -> None:
-        self._archive = archive
+    def __init__(self, archive: Archive, migrate: Callable[[str, Any], None] | None = None) -> None:
+        """`migrate` brings a record of an earlier format up to date, given its target's id."""
+        self._archive, self._migrate = archive, migrate
         self._pack: Callable[[int], bytes] = lru_cache(4)(
             lambda number: archive.read(_pack_name(number), MOST_EVIDENCE_BYTES)
         )
@@ -121,11 +124,14 @@ class StoredEvidence(Mapping[Key, Evidence]):
     def __getitem__(self, key: Key) -> Evidence:
         address = self._index[key]
         try:
-            evidence = msgspec.convert(_Reading(self._pack).record(address), Evidence)
-            validate_evidence(evidence)
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, Inconsistent) as problem:
+            plain = _Reading(self._pack).record(address)
+            if self._migrate:
+                self._migrate(key[0], plain)
+            record = msgspec.convert(plain, EvidenceRecord)
+            validate_evidence(record)
+        except (msgspec.DecodeError, RecursionError, Inconsistent, *MALFORMED) as problem:
             raise BadInput(f"{self._archive.path} is damaged: in the evidence of {key[1]}, {problem}.") from None
-        return evidence
+        return evidence_of(record)
 
 
 class _Reading:

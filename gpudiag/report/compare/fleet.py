@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,15 @@ from gpudiag.report.archive.digest import TargetDigest
 from gpudiag.report.archive.folders import report_files
 from gpudiag.report.archive.reading import read_digest
 
-_Named = tuple[Verdict, str]  # a finding's verdict and title
+
+@dataclass(frozen=True)
+class _Named:
+    """A finding, as any report that has it names it."""
+
+    key: str
+    spoils: bool
+    verdict: Verdict
+    title: str = field(compare=False)
 
 
 class _Kind(NamedTuple):
@@ -99,7 +108,7 @@ def _worst_and_rarest_first(alike: Mapping[_Kind, list[Member]]) -> list[_Named]
     counts: Counter[_Named] = Counter()
     for kind, members in alike.items():
         counts.update(dict.fromkeys(kind.findings, len(members)))
-    return sorted(counts, key=lambda each: (WORST_FIRST.index(each[0]), counts[each], each[1]))
+    return sorted(counts, key=lambda each: (WORST_FIRST.index(each.verdict), counts[each], each.key))
 
 
 def _spread(finding: _Named, alike: Mapping[_Kind, list[Member]]) -> Spread:
@@ -116,11 +125,13 @@ def _spread(finding: _Named, alike: Mapping[_Kind, list[Member]]) -> Spread:
 
 def _named(target: TargetDigest) -> frozenset[_Named]:
     """Quiet findings, such as differences on undefined inputs, would split groups and tell nothing."""
-    return frozenset((finding.verdict, finding.title) for finding in target.findings if not finding.quiet)
+    return frozenset(
+        _Named(each.key, bool(each.spoils), each.verdict, each.title) for each in target.findings if not each.quiet
+    )
 
 
 def _label(finding: _Named) -> str:
-    return ": ".join(finding)
+    return f"{finding.verdict}: {finding.title}"
 
 
 def _stack(member: Member) -> str:
@@ -130,6 +141,6 @@ def _stack(member: Member) -> str:
 def _group(kind: _Kind, order: list[_Named], members: list[Member]) -> Group:
     findings = [each for each in order if each in kind.findings]
     without_findings: Verdict = "pass" if kind.ran and not kind.incomplete else "skipped"
-    verdict = worst([without_findings, *(verdict for verdict, _ in findings)])
+    verdict = worst([without_findings, *(each.verdict for each in findings)])
     stacks = dict(Counter(map(_stack, members)).most_common())
     return Group(verdict, list(map(_label, findings)), stacks, members, kind.incomplete)

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 from msgspec import Struct
 
-from gpudiag.model.results import CaseResult, Evidence, Frame, TargetReport
+from gpudiag.model.evidence import Evidence, Frame
+from gpudiag.model.results import CaseResult, TargetReport
 from gpudiag.numerics import Array
-from gpudiag.oracle.judge import Judged
-from gpudiag.oracle.summary import bits_text, number_text
+from gpudiag.oracle.values import bits_text, number_text
 from gpudiag.report.render.environment import limit_facts, run_facts, target_facts
 from gpudiag.session import Run
 from gpudiag.wording import counted, lane_names, listed
@@ -35,7 +35,7 @@ class TargetComparison(Struct, frozen=True):
     first: str  # a target's id
     second: str
     environment: list[Difference]
-    findings: list[Difference]  # by title
+    findings: list[Difference]  # told apart by key, and named by title
     verdicts: list[Difference]  # by case id, for cases that both runs reached
     profile: list[Difference]
     lanes: list[LaneDifference]
@@ -102,7 +102,7 @@ def _compare_targets(first: Run, second: Run, a: TargetReport, b: TargetReport) 
         a.id,
         b.id,
         environment,
-        _differences(_findings(a, b), _findings(b, a)),
+        _finding_differences(a, b),
         [Difference(x.id, x.verdict, y.verdict) for x, y in shared if x.verdict != y.verdict],
         [each for each in _differences(a.profile, b.profile) if each.first and each.second],
         [each for each in lanes if each and each.differing],
@@ -111,15 +111,18 @@ def _compare_targets(first: Run, second: Run, a: TargetReport, b: TargetReport) 
     )
 
 
-def _findings(target: TargetReport, other: TargetReport) -> dict[str, str]:
-    """A finding of the other's must not read as cured where none of its cases ran."""
-    verdicts: dict[str, set[str]] = {}
-    for finding in target.findings:
-        verdicts.setdefault(finding.title, set()).add(finding.verdict)
-    ran = {case.id for case in target.cases if case.verdict != "skipped"}
-    tested = {finding.title for finding in other.findings if not ran.isdisjoint(finding.cases)}
-    untested = {finding.title: "not tested" for finding in other.findings if finding.title not in tested}
-    return untested | {title: listed(sorted(each)) for title, each in verdicts.items()}
+def _finding_differences(a: TargetReport, b: TargetReport) -> list[Difference]:
+    """A finding of one must not read as cured in the other where none of its cases ran there."""
+    differences = []
+    for own, other in ((a, b), (b, a)):
+        shared, ran = (
+            {each.key for each in other.findings},
+            {case.id for case in other.cases if case.verdict != "skipped"},
+        )
+        for finding in (each for each in own.findings if each.key not in shared):
+            sides = (finding.verdict, "not tested" if ran.isdisjoint(finding.cases) else "")
+            differences.append(Difference(finding.title, *(sides if own is a else reversed(sides))))
+    return differences
 
 
 def _lanes(x: CaseResult, y: CaseResult, first: Evidence | None, second: Evidence | None) -> LaneDifference | None:
@@ -152,11 +155,11 @@ def _bit_against_bit(case: str, first: Evidence, second: Evidence) -> LaneDiffer
 
 
 def _against_bounds(case: str, side: str, evidence: Evidence) -> LaneDifference | None:
-    judged = [Judged.from_stored(frame) for frame in reversed(evidence.frames) if frame.accepted]
+    judged = (frame for frame in reversed(evidence.frames) if frame.bounds)
     wrong = max(judged, key=lambda each: each.grade, default=None)
     if not wrong or not wrong.bounds:
         return None
-    frame, places = wrong.frame, np.flatnonzero(wrong.grades == wrong.grade)
+    frame, places = wrong, np.flatnonzero(wrong.grades == wrong.grade)
     ideal = number_text(wrong.bounds.ideal.flat[places[0]], frame.layout)
     example = f"the {side} has {_value(frame, frame.values().flat[places[0]])} where {ideal} is right"
     return _counted_by_lane(case, frame, wrong.grades.size, places, example) if wrong.grade else None

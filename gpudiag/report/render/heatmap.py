@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gpudiag.model.evidence import Frame
 from gpudiag.numerics import Array
-from gpudiag.oracle.judge import Judged
 from gpudiag.wording import lane_names
 
 # Padding, then each grade. The inspector and the page's legend use them too. None is green, for colour-blind readers.
@@ -27,10 +27,10 @@ class LaneMap:
     height: int
 
 
-def lane_maps(judged: Judged) -> list[LaneMap]:
-    planes = np.moveaxis(judged.frame.layout.scatter(judged.grades + 1, 0), -1, 0)
+def lane_maps(frame: Frame) -> list[LaneMap]:
+    planes = np.moveaxis(frame.layout.scatter(frame.grades + 1, 0), -1, 0)
     maps = []
-    for name, plane in zip(lane_names(judged.frame.layout), planes, strict=True):
+    for name, plane in zip(lane_names(frame.layout), planes, strict=True):
         small = plane
         for axis, side in enumerate(plane.shape):
             small = np.maximum.reduceat(small, np.arange(0, side, -(-side // _MOST_PIXELS)), axis)

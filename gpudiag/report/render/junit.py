@@ -5,12 +5,12 @@ from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from gpudiag import wording
-from gpudiag.diagnosis.references import check_name
-from gpudiag.model.results import CaseResult, Finding, Report
+from gpudiag.model.ids import CaseId
+from gpudiag.model.results import FAILURES, CaseResult, Finding, Report
 from gpudiag.report.archive.privacy import private_report
 from gpudiag.report.render.environment import environment
 
-_OUTCOMES = {"crash": "failure", "fault": "failure", "mismatch": "failure", "error": "error", "skipped": "skipped"}
+_OUTCOMES = {**dict.fromkeys(FAILURES, "failure"), "error": "error"}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -41,7 +41,7 @@ def junit_xml(report: Report) -> bytes:
 
 
 def _test(target_id: str, case: CaseResult, finding: Finding | None) -> Element:
-    test = Element("testcase", classname=f"{target_id}.{check_name(case.id)}", name=case.id)
+    test = Element("testcase", classname=f"{target_id}.{CaseId.parse(case.id).check}", name=case.id)
     if case.verdict == "skipped":
         SubElement(test, "skipped", message=case.reason)
     elif case.verdict != "pass":

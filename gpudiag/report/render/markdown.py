@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 
 from gpudiag import wording
 from gpudiag.model.results import Finding, Report
-from gpudiag.report.compare.elsewhere import is_unusual
 from gpudiag.report.render.environment import run_facts, target_facts
 from gpudiag.sweep import table
 
@@ -68,7 +67,7 @@ def _quirk_line(finding: Finding, targets: str) -> str:
     example = f"; {wording.example_text(finding.example)}" if finding.example else ""
     cures = [each.change for each in finding.workarounds if each.verified]
     cure = f" Verified workaround: {_code(cures[0])}." if cures else ""
-    unusual = f" {_text(finding.elsewhere)}" if is_unusual(finding) else ""
+    unusual = f" {_text(finding.elsewhere)}" if finding.rare else ""
     return f"- **{_text(finding.title)}**, on {_text(targets + example)}.{cure}{unusual}"
 
 

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpudiag import wording
-from gpudiag.diagnosis.references import check_name
-from gpudiag.model.results import CaseResult, Evidence, Finding, Report, TargetReport, Verdict, worst
-from gpudiag.oracle.judge import Judged
-from gpudiag.report.compare.elsewhere import is_unusual
+from gpudiag.model.evidence import Evidence
+from gpudiag.model.ids import CaseId
+from gpudiag.model.results import CaseResult, Finding, Report, TargetReport, Verdict, worst
 from gpudiag.report.render import environment
 from gpudiag.report.render.heatmap import COLOURS, LaneMap, lane_maps
 from gpudiag.report.render.templates import render
@@ -46,7 +45,6 @@ def report_html(run: Run) -> str:
         cards=cards,
         families=families,
         skipped=_skipped,
-        is_unusual=is_unusual,
         wording=wording,
         facts=environment,
         colours=COLOURS,
@@ -58,15 +56,14 @@ def _card(finding: Finding, evidence: Evidence | None) -> _Card:
     if not evidence:
         return _Card(finding, [], "", "")
     with np.errstate(all="ignore"):
-        judged = [Judged.from_stored(frame) for frame in evidence.frames if frame.accepted]
-        shown = max(judged, key=lambda each: each.grade, default=None)
+        shown = max((frame for frame in evidence.frames if frame.bounds), key=lambda each: each.grade, default=None)
     passes = evidence.job.passes
     if not shown:
-        return _Card(finding, [], "", passes[min(len(evidence.logs), len(passes)) - 1].source)
-    grid = shown.frame.layout.grid
-    caption = f"{shown.frame.title}, {grid.width} by {grid.rows} texels"
+        return _Card(finding, [], "", passes[min(len(evidence.logs), len(passes)) - 1].module.text)
+    grid = shown.layout.grid
+    caption = f"{shown.title}, {grid.width} by {grid.rows} texels"
     caption += ": the worst texels of a larger run" if evidence.kept_texels else ""
-    return _Card(finding, lane_maps(shown), caption, passes[shown.frame.step or 0].source)
+    return _Card(finding, lane_maps(shown), caption, passes[shown.step or 0].module.text)
 
 
 def _skipped(target: TargetReport) -> dict[str, list[str]]:
@@ -81,8 +78,8 @@ def _families(report: Report) -> list[_Family]:
     families: dict[str, dict[str, list[list[CaseResult]]]] = {}
     for column, target in enumerate(report.targets):
         for case in target.cases:
-            name = check_name(case.id)
-            checks = families.setdefault(name.partition(".")[0], {})
+            case_id = CaseId.parse(case.id)
+            name, checks = case_id.check, families.setdefault(case_id.family, {})
             if name not in checks:
                 checks[name] = [[] for _ in report.targets]
             checks[name][column].append(case)

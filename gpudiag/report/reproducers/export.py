@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from gpudiag import wording
 from gpudiag.errors import BadInput, Unsupported
+from gpudiag.model.ids import CaseId
 from gpudiag.model.results import WORST_FIRST, CaseResult, Finding, TargetReport
 from gpudiag.model.target import Api, TargetInfo
 from gpudiag.report.archive.privacy import scrub
@@ -24,7 +25,7 @@ _OWN_APIS: dict[Kind, tuple[Api, ...]] = {"html": ("webgl", "gles"), "piglit": (
 
 def reproducer(run: Run, case_id: str, kind: Kind, target_id: str | None = None) -> str:
     """`case_id` may also be a finding's `minimal.evidence`. Raises BadInput, which says why there can be none."""
-    target, name = _choose(run, _in_order(case_id.strip()), kind, target_id)
+    target, name = _choose(run, _in_order(case_id), kind, target_id)
     stored = run.evidence[target.id, name]
     finding = next((each for each in target.findings if name in _names(each)), None)
     try:
@@ -50,8 +51,8 @@ def reproducer(run: Run, case_id: str, kind: Kind, target_id: str | None = None)
 
 def _in_order(case_id: str) -> str:
     """Axes may be typed in any order, as for `check --only`."""
-    name, colon, choices = case_id.partition(":")
-    return name + colon + ",".join(sorted(choices.split(","), key=lambda choice: choice.partition("=")[0]))
+    case, space, role = case_id.strip().partition(" (")
+    return f"{CaseId.parse(case)}{space}{role}"
 
 
 def _names(finding: Finding) -> tuple[str, ...]:

@@ -3,23 +3,26 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec import structs
 
 from gpudiag.checks.catalog import find_case
 from gpudiag.checks.check import Case
-from gpudiag.checks.plan import math_for
 from gpudiag.errors import BadInput, Unsupported
+from gpudiag.model.evidence import Evidence, Frame
 from gpudiag.model.job import Job, Outcome, PassOutcome
-from gpudiag.model.results import Evidence, Report
+from gpudiag.model.results import Report
 from gpudiag.model.target import Dialect, TargetInfo
 from gpudiag.numerics import Array
 from gpudiag.numerics.bounds import FAULT
-from gpudiag.oracle.judge import Judged, input_frames, judge
-from gpudiag.oracle.summary import elementwise_operands
-from gpudiag.running.trial import Trial
+from gpudiag.oracle.given import GivenBounds
+from gpudiag.oracle.judge import input_frames, judge
+from gpudiag.oracle.oracle import Oracle
+from gpudiag.oracle.values import elementwise_operands
+from gpudiag.running.attempt import Trial
+from gpudiag.shader.glsl.tree import parse
 from gpudiag.shader.library import SHIPPED
 from gpudiag.sweep.functions import sweep_cases
 
@@ -39,9 +42,18 @@ class Expected:
 
 @dataclass(frozen=True)
 class Reproduction:
-    job: Job  # its last pass reads `wrong`'s tensor
-    wrong: Judged | None  # as the report's machine wrote it; None if the driver crashed or refused a shader
+    job: Job  # its one result is `wrong`'s tensor
+    wrong: Frame | None  # as the report's machine wrote it; None if the driver crashed or refused a shader
     operands: Mapping[str, Array] = field(default_factory=dict)  # the inputs that have a value for each of its own
+
+    @property
+    def oracle(self) -> Oracle:
+        """The bounds that the report holds."""
+        frames, last = [self.wrong] if self.wrong else [], len(self.job.passes) - 1
+        bounds = {(last, each.tensor): each.bounds for each in frames if each.bounds}
+        return GivenBounds(
+            authority="specification", layouts={each.tensor: each.layout for each in frames}, bounds=bounds
+        )
 
     def expected(self) -> Expected:
         """A fault is held to what the specification allows, so that a quirk on a sound driver does not fail it."""
@@ -62,40 +74,45 @@ def reproduction(evidence: Evidence, one_pass: bool = False) -> Reproduction:
     The stored bounds of a later pass hold only for those inputs, so it cannot be judged in a rerun of the whole job.
     """
     job = evidence.job
-    judged = [Judged.from_stored(frame) for frame in evidence.frames if frame.accepted and frame.role != "input"]
+    judged = [frame for frame in evidence.frames if frame.bounds and frame.role != "input"]
     if not judged:
         reached = min(max(len(evidence.logs), 1), len(job.passes)) - 1
-        return Reproduction(_one_pass(evidence, reached, ()) if one_pass else job, None)
+        return Reproduction(_one_pass(evidence, reached, ()) if one_pass else _with_results(job, ()), None)
     with np.errstate(all="ignore"):
         first = max(judged, key=lambda each: each.grade)
-        whole = judged[-1].frame.role == "output" and judged[-1].grade == first.grade
-    if whole and not (one_pass and len(job.passes) > 1):
-        last = replace(job.passes[-1], reads=(judged[-1].frame.tensor,))
-        return Reproduction(replace(job, passes=(*job.passes[:-1], last)), judged[-1], _operands(evidence, judged[-1]))
-    if first.frame.role == "output":
+        result = next((each for each in judged if each.role == "output" and each.grade == first.grade), None)
+    if result and not (one_pass and len(job.passes) > 1):
+        return Reproduction(_with_results(job, (result.tensor,)), result, _operands(evidence, result))
+    if first.role == "output":
         raise Unsupported("No single pass of this case is wrong, only all of them together.")
-    return Reproduction(
-        _one_pass(evidence, first.frame.step or 0, (first.frame.tensor,)), first, _operands(evidence, first)
-    )
+    return Reproduction(_one_pass(evidence, first.step or 0, (first.tensor,)), first, _operands(evidence, first))
 
 
-def _operands(evidence: Evidence, judged: Judged) -> dict[str, Array]:
-    operands = elementwise_operands([Judged(frame) for frame in evidence.frames], judged)
-    return {name: each.actual for name, each in operands.items()}
+def _operands(evidence: Evidence, frame: Frame) -> dict[str, Array]:
+    return {name: each.actual for name, each in elementwise_operands(evidence.frames, frame).items()}
 
 
-def _one_pass(evidence: Evidence, index: int, reads: tuple[str, ...]) -> Job:
-    step = replace(evidence.job.passes[index], reads=reads)
-    written = {
-        frame.tensor: frame.data for frame in evidence.frames if frame.role == "pass" and (frame.step or 0) < index
-    }
-    used = {step.target, *reads, *(binding.resource for binding in step.bindings)}
-    resources = {
-        name: replace(resource, data=written.get(name, resource.data))
-        for name, resource in evidence.job.resources.items()
-        if name in used
-    }
-    return Job(resources, (step,))
+def _with_results(job: Job, results: tuple[str, ...]) -> Job:
+    """Earlier passes keep their reads, since a read can hide a missing barrier."""
+    *earlier, last = (structs.replace(step, writes=()) for step in job.passes)
+    return structs.replace(job, passes=(*earlier, structs.replace(last, writes=results, reads=results)))
+
+
+def _one_pass(evidence: Evidence, index: int, results: tuple[str, ...]) -> Job:
+    """On the resources as that pass found them."""
+    resources = dict(evidence.job.resources)
+
+    def overwrite(name: str, data: bytes, offset: int = 0) -> None:
+        before = resources[name].contents()
+        resources[name] = structs.replace(resources[name], data=before[:offset] + data + before[offset + len(data) :])
+
+    for at, earlier in enumerate(evidence.job.passes[: index + 1]):
+        for upload in earlier.uploads:
+            overwrite(upload.resource, upload.data, upload.offset)
+        for frame in (each for each in evidence.frames if each.role == "pass" and each.step == at < index):
+            overwrite(frame.tensor, frame.data)
+    step = structs.replace(evidence.job.passes[index], uploads=(), writes=results, reads=results)
+    return Job({name: resource for name, resource in resources.items() if name in step.resources}, (step,))
 
 
 def portable(evidence: Evidence, report: Report, source: TargetInfo, destination: TargetInfo) -> Evidence:
@@ -124,8 +141,7 @@ def portable(evidence: Evidence, report: Report, source: TargetInfo, destination
 
 
 def _version(job: Job) -> int:
-    lines = (re.match(r"\s*#\s*version\s+(\d{3})", step.source) for step in job.passes)
-    return max(int(line[1]) if line else 0 for line in lines)
+    return max(parse(step.module.text).version.number for step in job.passes)
 
 
 def _dialect_text(dialect: Dialect) -> str:
@@ -146,17 +162,15 @@ def _rebuilt(evidence: Evidence, case: Case, report: Report, info: TargetInfo) -
         prepared = Trial(case, report.seed, SHIPPED.edited(report.edits), inputs).prepare(info)
     except (BadInput, ValueError, LookupError) as problem:  # stored inputs of a shape that the check never makes
         raise Unsupported(f"This case cannot be rebuilt for {info.id}: {problem}") from None
-    layouts = {tensor.name: tensor.layout for tensor in prepared.plan.tensors}
-    if any(layouts.get(frame.tensor) != frame.layout for frame in evidence.frames):
+    job, oracle = prepared.job, prepared.oracle
+    if any(oracle.layouts.get(frame.tensor) != frame.layout for frame in evidence.frames):
         raise changed
-    frames = input_frames(prepared)
-    if written := {(frame.step, frame.tensor): frame.data for frame in evidence.frames if frame.role != "input"}:
-        reads: list[dict[str, bytes]] = [{} for _ in prepared.plan.steps]
-        for index, step in enumerate(prepared.plan.steps):
-            if (index, step.output) not in written:
-                raise changed
-            reads[prepared.read_after[index]][step.output] = written[index, step.output]
-        frames = judge(prepared, Outcome("done", tuple(map(PassOutcome, reads))), math_for(info))
+    frames = input_frames(job, oracle)
+    if evidence.has_output:
+        written = {(frame.step, frame.tensor): frame.data for frame in evidence.frames}
+        if any((index, name) not in written for index, step in enumerate(job.passes) for name in step.writes):
+            raise changed
+        reads = ({name: written[index, name] for name in step.writes} for index, step in enumerate(job.passes))
+        _, frames = judge(job, Outcome("done", tuple(map(PassOutcome, reads))), oracle)
     origins = tuple(shader.origins for shader in prepared.shaders)
-    stored = tuple(each.stored() for each in frames)
-    return replace(evidence, case=case.id, job=prepared.job, frames=stored, origins=origins)
+    return replace(evidence, case=case.id, job=job, frames=tuple(frames), origins=origins)

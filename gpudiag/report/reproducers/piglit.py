@@ -5,7 +5,6 @@ buffer, and copied back to one, by a few lines beside the shader under test: in 
 whose text stays exact, and behind a uniform for a compute shader. One that uses only 32-bit buffers stays exact too.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -13,16 +12,20 @@ from msgspec.structs import replace
 
 from gpudiag.errors import Unsupported
 from gpudiag.layouts import Layout
-from gpudiag.model.job import TEXELS, Buffer, Job, Texture, Uniform
+from gpudiag.model.job import TEXELS, Buffer, Draw, Job, Module, Pass, Texture, Uniform
 from gpudiag.numerics import Array
-from gpudiag.oracle.summary import number_text, worst_first
+from gpudiag.oracle.values import badness, number_text
 from gpudiag.report.render.templates import render
 from gpudiag.report.reproducers.failure import Reproduction
+from gpudiag.shader.glsl import rewrite
+from gpudiag.shader.glsl.syntax import Node
+from gpudiag.shader.glsl.tokens import tokens_of
+from gpudiag.shader.glsl.tree import Tree, parse, qualifiers
+from gpudiag.shader.interface import Type, type_named
 
 _MOST_WORDS = 300_000
 _MOST_PROBED_VALUES = 256
-_DECLARATION = re.compile(r"\buniform\s[\w\s,]{1,500};|\bprecision\s+\w+\s+\w+\s*;")
-_UNIFORM_BLOCK = re.compile(r"(\(\s*std140\s*,\s*binding\s*=\s*\d+\s*\))\s*uniform\b")
+_FORMATS = ("r32f", "rgba32f", "r16f", "rgba16f", "r32ui", "rgba32ui", "rgba8")  # that the harness can fill
 _MOST_GROUPS = 65_535
 _SIGN = 0x80000000
 
@@ -35,43 +38,46 @@ def piglit_test(wanted: Reproduction, heading: Sequence[str]) -> str:
     (step,) = job.passes
     if sum(resource.size for resource in job.resources.values()) > 4 * _MOST_WORDS:
         raise Unsupported("Its tensors are too large for a .shader_test, which takes a line for each value.")
-    if re.search(r"^\[", step.source + "\n" + step.vertex_source, re.M):
+    tree, vertex = parse(step.module.text), step.draw.vertex.text if step.draw else ""
+    _require_plain(step)
+    if any(line.startswith("[") for line in (*tree.lines, *vertex.split("\n"))):
         raise Unsupported("A line of its shader starts with '[', which shader_runner takes for a section.")
-    output = wrong.frame.tensor if wrong else ""
-    direct = not wrong or (isinstance(job.resources[output], Buffer) and wrong.frame.layout.dtype.itemsize == 4)
+    output = wrong.tensor if wrong else ""
+    direct = not wrong or (isinstance(job.resources[output], Buffer) and wrong.layout.dtype.itemsize == 4)
     buffers = {binding.slot: binding.resource for binding in step.bindings if binding.kind == "storage"}
     if output and isinstance(job.resources[output], Buffer) and output not in buffers.values():
         raise Unsupported("Its shader never declares the output.")
     output_slot = next((slot for slot, name in buffers.items() if name == output), None)
     spare = min(set(range(len(buffers) + 1)) - set(buffers))
     textures, staging = _textures(job)
-    lanes = wrong.frame.layout.grid.size if wrong else 0
+    lanes = wrong.layout.grid.size if wrong else 0
     base = 0 if direct else len(staging)
-    es = bool(re.match(r"\s*#\s*version\s+\d+\s+es", step.source))
+    es = tree.version.es
     for texture in textures.values():
         if es and texture["format"] == "r16f":  # which is no image format there
             texture["format"] = "rgba16f"
-    uniforms = [each for each in step.uniforms if len(re.findall(rf"\b{each.name}\b", step.source)) > 1]
+    uniforms = [part for each in step.uniforms for part in _elements(each, tree)]
     samplers = [binding.name for binding in step.bindings if binding.kind == "sampler"]
     # Integers are sizes, which no compiler drops.
     helped = bool(textures) or not direct or any(each.type[0] not in "iu" for each in uniforms)
     if helped and step.stage == "compute" and max(lanes, len(staging)) > _MOST_GROUPS:
         raise Unsupported("Its tensors are too large for the harness of a .shader_test.")
+    version = max(tree.version.number, 310 if es else 430)  # the harness needs buffers and images
     return render(
         "piglit.shader_test",
         heading=[line for text in heading for line in text.splitlines() or [""]],
         step=step,
         es=es,
-        version=_required_version(step.source, es),
-        source=re.sub(r"^\s*#\s*version\s+3[01]0 es", "#version 310 es", step.source) if es else step.source,
-        renamed_source=re.sub(r"\bvoid\s+main\b", "void tested_main", step.source),
-        vertex_body=step.vertex_source.partition("\n")[2],
+        version=version,
+        source="\n".join(rewrite.with_version(tree.lines, f"{version} es") if es else tree.lines),
+        renamed_source="\n".join(rewrite.renamed(tree, {"main": "tested_main"})),
+        vertex_body=vertex.partition("\n")[2],
         helped=helped,
-        declarations=_DECLARATION.findall(step.source),
+        declarations=[tree.text_of(each) for each in tree.declarations if _is_shared_by_stages(each)],
         kept_alive=[f"uint({each.name})" for each in uniforms] + [f"uint(textureSize({name}, 0))" for name in samplers],
         textures=textures,
         output=None if direct else textures.get(output, {"slot": output_slot}),
-        lane_bits=8 * wrong.frame.layout.dtype.itemsize if wrong else 32,
+        lane_bits=8 * wrong.layout.dtype.itemsize if wrong else 32,
         lanes=lanes,
         base=base,
         spare=spare,
@@ -88,17 +94,46 @@ def _without_uniform_blocks(job: Job) -> Job:
     (step,) = job.passes
     if not any(binding.kind == "block" for binding in step.bindings):
         return job
-    source, count = _UNIFORM_BLOCK.subn(r"\1 readonly buffer", step.source)
-    if step.stage != "compute" or count != sum(binding.kind == "block" for binding in step.bindings):
+    tree = parse(step.module.text)
+    edits = rewrite.as_storage_blocks(tree)
+    if step.stage != "compute" or len(edits) != sum(binding.kind == "block" for binding in step.bindings):
         raise Unsupported("shader_runner cannot fill this shader's uniform block with raw bits.")
     bindings = tuple(replace(each, kind="storage") if each.kind == "block" else each for each in step.bindings)
-    return replace(job, passes=(replace(step, source=source, bindings=bindings),))
+    return replace(
+        job, passes=(replace(step, module=Module(text="\n".join(rewrite.edited(tree, edits))), bindings=bindings),)
+    )
 
 
-def _required_version(source: str, es: bool) -> int:
-    """The helper's buffers and images need GLSL 4.30, or GLSL ES 3.10."""
-    line = re.match(r"\s*#\s*version\s+(\d{3})", source)
-    return max(int(line[1]) if line else 0, 310 if es else 430)
+def _require_plain(step: Pass) -> None:
+    draw = step.draw
+    if step.module.code or any(each.offset or each.size or each.index for each in step.bindings):
+        raise Unsupported("shader_runner cannot take SPIR-V, part of a buffer, or an array of bindings.")
+    if draw and (draw != Draw(draw.vertex, draw.targets[:1])):
+        raise Unsupported("The harness of a .shader_test draws into one texture, with no vertex data.")
+    if any((type_named(each.type) or Type("f32")).scalar_bytes != 4 for each in step.uniforms):
+        raise Unsupported("shader_runner cannot set this shader's uniforms from raw bits.")
+
+
+def _is_shared_by_stages(declaration: Node) -> bool:
+    """Precisions, uniforms, and the structs and constants that they may be made of."""
+    words = qualifiers(declaration)
+    return bool(words & {"precision", "uniform", "const"}) or (not declaration.all("declarator") and not words)
+
+
+def _elements(uniform: Uniform, tree: Tree) -> list[Uniform]:
+    """shader_runner sets an array one element at a time, and fails on a uniform that is never read."""
+    kind, words = (
+        type_named(uniform.type),
+        {token.text for token in tokens_of(uniform.name) if token.text.isidentifier()},
+    )
+    if not kind or not words <= tree.mentions:
+        return []
+    if len(uniform.data) == kind.size:
+        return [uniform]
+    starts = enumerate(range(0, len(uniform.data), kind.size))
+    return [
+        Uniform(f"{uniform.name}[{at}]", uniform.type, uniform.data[start : start + kind.size]) for at, start in starts
+    ]
 
 
 def _words(data: bytes) -> Array:
@@ -118,6 +153,8 @@ def _textures(job: Job) -> tuple[dict[str, dict[str, object]], Array]:
         bound = [binding for binding in step.bindings if binding.resource == name]
         if len(bound) > 1:
             raise Unsupported("shader_runner cannot bind one texture to two units.")
+        if texture.format not in _FORMATS or texture.layered:
+            raise Unsupported(f"The harness of a .shader_test cannot fill the texture {name}.")
         if texture.depth > 1:
             raise Unsupported("shader_runner binds only the first layer of a 3-D image.")
         channels, stored = TEXELS[texture.format]
@@ -147,16 +184,17 @@ def _filled(slot: int, words: Array, room: int = 0) -> str:
 def _uniform(uniform: Uniform) -> str:
     """shader_runner reads a hexadecimal number as the bits of any type."""
     words = " ".join(f"{word:#010x}" for word in np.frombuffer(uniform.data, np.uint32).tolist())
-    return f"uniform {uniform.type} {uniform.name} {words}"
+    kind = uniform.type.replace("bool", "int").replace("bvec", "ivec")
+    return f"uniform {kind} {uniform.name} {words}"
 
 
 def _probes(wanted: Reproduction, slot: int | None, base: int) -> Iterator[str]:
     wrong, expected = wanted.wrong, wanted.expected()
     assert wrong and wrong.bounds
-    layout = wrong.frame.layout
+    layout = wrong.layout
     with np.errstate(all="ignore"):
-        order = np.argsort(-worst_first(wrong).ravel(), kind="stable")
-    positions, values = layout.positions().ravel(), wrong.frame.values().ravel()
+        order = np.argsort(-badness(wrong).ravel(), kind="stable")
+    positions, values = layout.positions().ravel(), wrong.values().ravel()
     for at in order[expected.checked[order]][:_MOST_PROBED_VALUES].tolist():
         was_wrong = wrong.grades.flat[at] > 0
         tests = _word_tests(layout, expected.lo[at], expected.hi[at], bool(expected.nan[at]))

@@ -7,18 +7,17 @@ from typing import Literal
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
 
 from gpudiag.errors import BadInput, Unsupported
 from gpudiag.model.job import Outcome
 from gpudiag.model.results import WORST_FIRST, CaseResult, Verdict
 from gpudiag.model.target import TargetInfo
 from gpudiag.numerics.bounds import FAULT
-from gpudiag.oracle.judge import Judged
+from gpudiag.oracle.judge import judge
 from gpudiag.report.archive.store import Key
 from gpudiag.report.reproducers.failure import Reproduction, portable, reproduction
+from gpudiag.running.attempt import DEFAULT_TIMEOUT
 from gpudiag.running.limits import require_within_limits
-from gpudiag.running.trial import DEFAULT_TIMEOUT
 from gpudiag.session import Run
 from gpudiag.targets.target import Target
 from gpudiag.wording import counted
@@ -84,7 +83,7 @@ def _replay_one(run: Run, source: TargetInfo, result: CaseResult, target: Target
         require_within_limits(wanted.job, target.info)
     except Unsupported as reason:
         return "skipped", str(reason)
-    if not wanted.wrong and any(frame.role != "input" for frame in evidence.frames):
+    if not wanted.wrong and evidence.has_output:
         return "skipped", "The report holds no expected values for it."
     status, detail = _judged(wanted, result, target.run(wanted.job, timeout))
     return status, detail if evidence is stored else f"{detail} Rebuilt for this target from the stored inputs."
@@ -92,7 +91,7 @@ def _replay_one(run: Run, source: TargetInfo, result: CaseResult, target: Target
 
 def _judged(wanted: Reproduction, stored: CaseResult, outcome: Outcome) -> tuple[Status, str]:
     message = outcome.message.strip().partition("\n")[0]
-    if outcome.status in ("stopped", "error") or not outcome.reached_driver:
+    if outcome.status in ("stopped", "error", "unsupported") or not outcome.reached_driver:
         return "skipped", message
     if outcome.status != "done":
         same = not wanted.wrong and (outcome.status == "rejected") == (stored.verdict != "crash")
@@ -101,7 +100,7 @@ def _judged(wanted: Reproduction, stored: CaseResult, outcome: Outcome) -> tuple
     then = wanted.wrong
     if not then:
         return "passes", f"{_NOT_HERE} it compiles and runs to the end."
-    now = Judged(replace(then.frame, data=outcome.passes[-1].reads[then.frame.tensor]), then.bounds)
+    now = judge(wanted.job, outcome, wanted.oracle)[1][-1]
     with np.errstate(all="ignore"):
         worst_now = now.grades >= max(then.grade, 1)
     if not worst_now.any():
@@ -111,5 +110,5 @@ def _judged(wanted: Reproduction, stored: CaseResult, outcome: Outcome) -> tuple
         return "differs", f"{detail}, some by more than the specification allows."
     if not (worst_now & (then.grades > 0)).any():
         return "differs", f"{detail}, but not those in the report."
-    same_bits = now.frame.values().tobytes() == then.frame.values().tobytes()
+    same_bits = now.values().tobytes() == then.values().tobytes()
     return "reproduces", f"{detail}, with {'the same' if same_bits else 'other'} bits."

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import msgspec
 import numpy as np
 
-from gpudiag.oracle.judge import Judged
+from gpudiag.model.evidence import Frame
 from gpudiag.paths import RESOURCES
 from gpudiag.report.render.templates import render
 from gpudiag.report.reproducers.failure import Reproduction
@@ -26,10 +26,10 @@ def webgl_page(wanted: Reproduction, title: str, facts: Mapping[str, str]) -> st
     )
 
 
-def _expectations(wanted: Reproduction, wrong: Judged) -> dict[str, object]:
+def _expectations(wanted: Reproduction, wrong: Frame) -> dict[str, object]:
     """Numbers travel as the bytes of float64 arrays, since JSON has no NaN or infinity."""
     assert wrong.bounds
-    expected, layout = wanted.expected(), wrong.frame.layout
+    expected, layout = wanted.expected(), wrong.layout
     columns = {
         "index": np.arange(expected.checked.size),
         "position": layout.positions(),
@@ -44,4 +44,4 @@ def _expectations(wanted: Reproduction, wrong: Judged) -> dict[str, object]:
             {name: values.ravel()[expected.checked].astype("<f8").tobytes() for name, values in arrays.items()}
             for arrays in (columns, wanted.operands)
         )
-    return {"tensor": wrong.frame.tensor, "element": layout.element, "shape": layout.shape, **numbers, "inputs": inputs}
+    return {"tensor": wrong.tensor, "element": layout.element, "shape": layout.shape, **numbers, "inputs": inputs}

@@ -5,11 +5,14 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-KEYWORDS = _words("""
-    break buffer case coherent const continue default discard do else false flat for highp if in inout invariant layout
-    lowp mediump out precise precision readonly restrict return shared smooth struct switch true uniform volatile while
-    writeonly
+QUALIFIERS = _words("""
+    attribute buffer centroid coherent const devicecoherent flat highp in inout invariant layout lowp mediump
+    nonprivate noperspective out precise precision queuefamilycoherent readonly restrict shared smooth
+    subgroupcoherent uniform varying volatile workgroupcoherent writeonly
 """)
+KEYWORDS = QUALIFIERS | _words(
+    "break case continue default discard do else false for if return struct switch true while"
+)
 TYPES = (
     _words("void bool int uint float double float16_t int8_t uint8_t int16_t uint16_t")
     | {f"{kind}vec{size}" for kind in ("", "b", "i", "u", "d", "f16", "i8", "u8", "i16", "u16") for size in "234"}

@@ -2,8 +2,8 @@
 
 import hashlib
 import os
+import re
 import shutil
-import struct
 import subprocess
 import sys
 import tempfile
@@ -15,6 +15,7 @@ from pathlib import Path
 from gpudiag.errors import Unavailable
 from gpudiag.model.job import Pass
 from gpudiag.paths import MACOS_PREFIXES, RESOURCES, user_folder
+from gpudiag.shader.spirv.module import Instruction, instructions, rebuilt, words_of
 
 SHIPPED_CACHE = RESOURCES / "spirv"
 INSTALL_GLSLANG = (
@@ -25,10 +26,9 @@ INSTALL_GLSLANG = (
 _ARGUMENTS = ("--stdin", "-S", "comp", "--target-env", "vulkan1.1", "--quiet")
 _GLSLANG_SECONDS = 60
 _DIGEST_BYTES = 32
-_HEADER_WORDS = 5
 _OP_EXTENSION, _OP_ENTRY_POINT, _OP_EXECUTION_MODE, _OP_CAPABILITY = 10, 15, 16, 17
 # Execution mode: its number, and that of the capability which it needs.
-_FLOAT_CONTROLS = {
+FLOAT_CONTROLS = {
     "DenormPreserve": (4459, 4464),
     "DenormFlushToZero": (4460, 4465),
     "SignedZeroInfNanPreserve": (4461, 4466),
@@ -39,6 +39,11 @@ _FLOAT_CONTROLS = {
 
 class InvalidShader(Exception):
     """glslang refused the source, so no driver saw it. The message is its log."""
+
+    @property
+    def unknown_extension(self) -> str:
+        found = re.search(r"extension not supported: (\w+)", str(self))
+        return found[1] if found else ""
 
 
 @cache
@@ -52,7 +57,7 @@ def find_glslang() -> str | None:
 
 def spirv_of(step: Pass) -> bytes:
     """Exactly what the driver gets. Raises InvalidShader, or Unavailable if glslang is needed and missing."""
-    return _with_float_controls(compiled(step.source), step.float_controls)
+    return _with_float_controls(step.module.code or compiled(step.module.text), step.float_controls)
 
 
 def compiled(source: str, folders: Sequence[Path] = ()) -> bytes:
@@ -102,26 +107,16 @@ def _with_float_controls(code: bytes, controls: Sequence[str]) -> bytes:
     """GLSL has no words for these modes, so they are added to the module, as llama.cpp adds them."""
     if not controls:
         return code
-    modes = [(*_FLOAT_CONTROLS[name], int(bits)) for name, bits in (control.split(":") for control in controls)]
-    words = struct.unpack(f"<{len(code) // 4}I", code)
-    at = _HEADER_WORDS
-    while words[at] & 0xFFFF == _OP_CAPABILITY:
-        at += words[at] >> 16
-    capabilities_end = at
-    while words[at] & 0xFFFF != _OP_ENTRY_POINT:
-        at += words[at] >> 16
-    entry_point, entry_end = words[at + 2], at + (words[at] >> 16)
-    return b"".join(
-        [
-            code[: 4 * capabilities_end],
-            *(_instruction(_OP_CAPABILITY, needed) for needed in sorted({needed for _, needed, _ in modes})),
-            _instruction(_OP_EXTENSION, *struct.unpack("<6I", b"SPV_KHR_float_controls\0\0")),
-            code[4 * capabilities_end : 4 * entry_end],
-            *(_instruction(_OP_EXECUTION_MODE, entry_point, mode, bits) for mode, _, bits in modes),
-            code[4 * entry_end :],
-        ]
-    )
-
-
-def _instruction(opcode: int, *operands: int) -> bytes:
-    return struct.pack(f"<{1 + len(operands)}I", (1 + len(operands)) << 16 | opcode, *operands)
+    modes = [(*FLOAT_CONTROLS[name], int(bits)) for name, bits in (control.split(":") for control in controls)]
+    module = instructions(code)
+    after_capabilities = next(at for at, each in enumerate(module) if each.opcode != _OP_CAPABILITY)
+    after_entry_points = 1 + max(at for at, each in enumerate(module) if each.opcode == _OP_ENTRY_POINT)
+    function = module[after_entry_points - 1].operands[1]
+    module[after_entry_points:after_entry_points] = [
+        Instruction(_OP_EXECUTION_MODE, (function, mode, bits)) for mode, _, bits in modes
+    ]
+    module[after_capabilities:after_capabilities] = [
+        *(Instruction(_OP_CAPABILITY, (needed,)) for needed in sorted({needed for _, needed, _ in modes})),
+        Instruction(_OP_EXTENSION, words_of("SPV_KHR_float_controls")),
+    ]
+    return rebuilt(code, module)

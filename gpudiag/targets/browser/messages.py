@@ -6,18 +6,17 @@ from collections import OrderedDict
 from typing import Literal
 
 import msgspec
-import numpy as np
 from msgspec import Struct, structs
 
-from gpudiag.model.job import TEXELS, Buffer, Job, Outcome, Pass, PassOutcome, Texture
+from gpudiag.model.job import TEXELS, Buffer, Job, Outcome, PassOutcome, Texture
 from gpudiag.model.target import TargetInfo, is_software
 from gpudiag.shader.dialects import gl_dialect
+from gpudiag.targets.readback import from_wide, wide_channel
 
 _HELD_BYTES, _HELD_INPUTS = 32 << 20, 128
 # Each browser also names those that it grew from, so the order matters.
 _BROWSERS = {"Edg": "Edge", "OPR": "Opera", "Firefox": "Firefox", "Chrome": "Chrome", "Version": "Safari"}
 _ANGLE_BACK_ENDS = ("SwiftShader", "Direct3D11", "Direct3D9", "Metal", "Vulkan", "OpenGL ES", "OpenGL")
-_BLOCK = re.compile(r"\buniform\s+(\w+)\s*\{([^{}]*)\}\s*(\w*)")
 
 
 class Description(Struct, frozen=True):
@@ -30,14 +29,14 @@ class Description(Struct, frozen=True):
 
 
 class _Header(Struct, frozen=True):
-    status: Literal["done", "rejected", "lost", "stopped", "error"]
+    status: Literal["done", "rejected", "unsupported", "lost", "stopped", "error"]
     message: str
     times: tuple[tuple[float, float], ...]  # to compile and to run each pass that finished
 
 
 def job_json(job: Job) -> str:
     """Bytes travel as base64. The text is safe inside a <script> element."""
-    return msgspec.json.encode(_for_runner(job)).decode().replace("<", "\\u003c")
+    return msgspec.json.encode(job).decode().replace("<", "\\u003c")
 
 
 class JobPacker:
@@ -57,30 +56,13 @@ class JobPacker:
             dropped.append(self._held.popitem(last=False)[1])
         emptied = {name: structs.replace(resource, data=b"") for name, resource in job.resources.items()}
         header = {
-            "job": _for_runner(structs.replace(job, resources=emptied)),
+            "job": structs.replace(job, resources=emptied),
             "numbers": numbers,
             "sent": [(number, len(data)) for number, data in sent.items()],
             "dropped": dropped,
             "progress": progress,
         }
         return b"".join([msgspec.json.encode(header), b"\n", *sent.values()])
-
-
-def _for_runner(job: Job) -> Job:
-    return structs.replace(job, passes=tuple(map(_with_block_names, job.passes)))
-
-
-def _with_block_names(step: Pass) -> Pass:
-    """A binding names a block by its instance or a member. WebGL has no layout(binding=) and needs the block's name."""
-    if not any(binding.kind == "block" for binding in step.bindings):
-        return step
-    blocks = {
-        name: block
-        for block, members, instance in _BLOCK.findall(step.source)
-        for name in ([instance] if instance else re.findall(r"\w+", members))
-    }
-    renamed = (structs.replace(binding, name=blocks.get(binding.name, binding.name)) for binding in step.bindings)
-    return structs.replace(step, bindings=tuple(renamed))
 
 
 def reply_bytes(job: Job, passes: int | None = None) -> int:
@@ -102,19 +84,19 @@ def read_outcome(job: Job, reply: bytes) -> Outcome:
         for name in step.reads:
             widening = _widening(job.resources[name])
             start, end = end, end + job.resources[name].size * widening
-            reads[name] = reply[start:end] if widening == 1 else _as_halves(reply[start:end])
+            reads[name] = reply[start:end] if widening == 1 else _narrowed(reply[start:end], job.resources[name])
         passes.append(PassOutcome(reads, "", *times))
     return Outcome(header.status, tuple(passes), header.message)
 
 
 def _widening(resource: Buffer | Texture) -> int:
-    """WebGL reads halves only as floats."""
-    return 2 if isinstance(resource, Texture) and TEXELS[resource.format][1] == "f2" else 1
+    """WebGL reads halves and narrow integers only at full width."""
+    return int(wide_channel(resource)[1]) // int(TEXELS[resource.format][1][1]) if isinstance(resource, Texture) else 1
 
 
-def _as_halves(floats: bytes) -> bytes:
-    with np.errstate(all="ignore"):
-        return np.frombuffer(floats, "f4").astype("f2").tobytes()
+def _narrowed(pixels: bytes, texture: Buffer | Texture) -> bytes:
+    assert isinstance(texture, Texture)
+    return from_wide(pixels, texture, TEXELS[texture.format][0])
 
 
 def target_info(page: Description) -> TargetInfo:

@@ -1,33 +1,70 @@
 """The OpenGL calls that moderngl lacks, or makes in a way that only desktop OpenGL accepts."""
 
 import ctypes
-from collections.abc import Callable
-from ctypes import byref, c_char_p, c_int, c_uint
+from collections.abc import Callable, Mapping
+from ctypes import byref, c_char_p, c_int, c_uint, c_void_p
 from typing import Any
 
-from gpudiag.model.job import Texture, TextureFormat
-from gpudiag.targets.gl.readback import from_rgba
+from gpudiag.model.job import TEXELS, Draw, Texture
+from gpudiag.targets.readback import from_wide, wide_channel
 
 VENDOR, RENDERER, VERSION, SHADING_LANGUAGE_VERSION = 0x1F00, 0x1F01, 0x1F02, 0x8B8C
 CONTEXT_LOST, OUT_OF_MEMORY = 0x0507, 0x0505
 
 _EXTENSIONS, _NUM_EXTENSIONS = 0x1F03, 0x821D
-_TEXTURE_2D, _TEXTURE_3D = 0x0DE1, 0x806F
+_TEXTURE_2D, _TEXTURE_3D, _TEXTURE_2D_ARRAY = 0x0DE1, 0x806F, 0x8C1A
 _READ_FRAMEBUFFER, _COLOR_ATTACHMENT0, _READ_WRITE = 0x8CA8, 0x8CE0, 0x88BA
 _PACK_ALIGNMENT, _COLOR_READ_TYPE, _COLOR_READ_FORMAT = 0x0D05, 0x8B9A, 0x8B9B
-_RED, _RGBA, _RED_INTEGER, _RGBA_INTEGER = 0x1903, 0x1908, 0x8D94, 0x8D99
-_UNSIGNED_BYTE, _UNSIGNED_INT, _FLOAT, _HALF_FLOAT = 0x1401, 0x1405, 0x1406, 0x140B
 _FRAGMENT_SHADER, _MEDIUM_FLOAT = 0x8B30, 0x8DF1
-
-# Internal format, pixel format, pixel type.
-_FORMATS: dict[TextureFormat, tuple[int, int, int]] = {
-    "r32f": (0x822E, _RED, _FLOAT),
-    "rgba32f": (0x8814, _RGBA, _FLOAT),
-    "r16f": (0x822D, _RED, _HALF_FLOAT),
-    "rgba16f": (0x881A, _RGBA, _HALF_FLOAT),
-    "r32ui": (0x8236, _RED_INTEGER, _UNSIGNED_INT),
-    "rgba32ui": (0x8D70, _RGBA_INTEGER, _UNSIGNED_INT),
-    "rgba8": (0x8058, _RGBA, _UNSIGNED_BYTE),
+_ARRAY_BUFFER, _ELEMENT_ARRAY_BUFFER = 0x8892, 0x8893
+_MODES = {"points": 0, "triangles": 4, "triangle_strip": 5, "triangle_fan": 6}
+_CHANNEL_TYPES = {
+    "i1": 0x1400,
+    "u1": 0x1401,
+    "i2": 0x1402,
+    "u2": 0x1403,
+    "i4": 0x1404,
+    "u4": 0x1405,
+    "f4": 0x1406,
+    "f2": 0x140B,
+}
+# By whether the texture holds integers, and its channels.
+_PIXEL_FORMATS = {
+    (False, 1): 0x1903,
+    (False, 2): 0x8227,
+    (False, 4): 0x1908,
+    (True, 1): 0x8D94,
+    (True, 2): 0x8228,
+    (True, 4): 0x8D99,
+}
+_INTERNAL_FORMATS = {
+    "r8": 0x8229,
+    "rg8": 0x822B,
+    "rgba8": 0x8058,
+    "r16f": 0x822D,
+    "rg16f": 0x822F,
+    "rgba16f": 0x881A,
+    "r32f": 0x822E,
+    "rg32f": 0x8230,
+    "rgba32f": 0x8814,
+    "r8i": 0x8231,
+    "rg8i": 0x8237,
+    "rgba8i": 0x8D8E,
+    "r8ui": 0x8232,
+    "rg8ui": 0x8238,
+    "rgba8ui": 0x8D7C,
+    "r16i": 0x8233,
+    "rg16i": 0x8239,
+    "rgba16i": 0x8D88,
+    "r16ui": 0x8234,
+    "rg16ui": 0x823A,
+    "rgba16ui": 0x8D76,
+    "r32i": 0x8235,
+    "rg32i": 0x823B,
+    "rgba32i": 0x8D82,
+    "r32ui": 0x8236,
+    "rg32ui": 0x823C,
+    "rgba32ui": 0x8D70,
 }
 
 
@@ -74,16 +111,57 @@ class GlCalls:
 
     def make_immutable(self, handle: int, texture: Texture) -> None:
         """OpenGL ES binds only immutable textures as images. The contents are lost."""
-        internal = _FORMATS[texture.format][0]
+        internal, kind = _INTERNAL_FORMATS[texture.format], _TEXTURE_2D_ARRAY if texture.layered else _TEXTURE_3D
         if texture.depth:
-            self("glBindTexture", _TEXTURE_3D, handle)
-            self("glTexStorage3D", _TEXTURE_3D, 1, internal, texture.width, texture.height, texture.depth)
+            self("glBindTexture", kind, handle)
+            self("glTexStorage3D", kind, 1, internal, texture.width, texture.height, texture.depth)
         else:
             self("glBindTexture", _TEXTURE_2D, handle)
             self("glTexStorage2D", _TEXTURE_2D, 1, internal, texture.width, texture.height)
 
     def bind_image(self, slot: int, handle: int, texture: Texture) -> None:
-        self("glBindImageTexture", slot, handle, 0, int(texture.depth > 0), 0, _READ_WRITE, _FORMATS[texture.format][0])
+        self(
+            "glBindImageTexture",
+            slot,
+            handle,
+            0,
+            int(texture.depth > 0),
+            0,
+            _READ_WRITE,
+            _INTERNAL_FORMATS[texture.format],
+        )
+
+    def set_unit(self, program: int, name: str, unit: int) -> bool:
+        """Of a sampler or an image. Returns whether the program has it."""
+        location = self("glGetUniformLocation", program, name.encode(), returns=c_int)
+        if location >= 0:
+            self("glUseProgram", program)
+            self("glUniform1i", location, unit)
+        return bool(location >= 0)
+
+    def draw(self, program: int, draw: Draw, buffers: Mapping[str, int]) -> None:
+        vertices = c_uint()
+        self("glUseProgram", program)
+        self("glGenVertexArrays", 1, byref(vertices))
+        self("glBindVertexArray", vertices)
+        for name, stream in draw.attributes.items():
+            if (location := self("glGetAttribLocation", program, name.encode(), returns=c_int)) >= 0:
+                shape = stream.components, _CHANNEL_TYPES[stream.channel], int(stream.normalized), stream.stride
+                self("glBindBuffer", _ARRAY_BUFFER, buffers[stream.resource])
+                self("glVertexAttribPointer", location, *shape, c_void_p(stream.offset))
+                self("glEnableVertexAttribArray", location)
+        if indices := draw.indices:
+            self("glBindBuffer", _ELEMENT_ARRAY_BUFFER, buffers[indices.resource])
+            self(
+                "glDrawElements",
+                _MODES[draw.mode],
+                draw.count,
+                _CHANNEL_TYPES[indices.channel],
+                c_void_p(indices.offset),
+            )
+        else:
+            self("glDrawArrays", _MODES[draw.mode], 0, draw.count)
+        self("glDeleteVertexArrays", 1, byref(vertices))
 
     def read_texture(self, handle: int, texture: Texture) -> bytes:
         framebuffer = c_uint()
@@ -101,14 +179,16 @@ class GlCalls:
         return b"".join(layers)
 
     def _read_pixels(self, texture: Texture) -> bytes:
-        _, layout, channel = _FORMATS[texture.format]
-        if not self.es or (layout, channel) == (self.integer(_COLOR_READ_FORMAT), self.integer(_COLOR_READ_TYPE)):
-            return self._pixels(texture, layout, channel, texture.size // (texture.depth or 1))
+        channels, stored = TEXELS[texture.format]
+        own = _PIXEL_FORMATS[texture.is_integer, channels], _CHANNEL_TYPES[stored]
+        if not self.es or own == (self.integer(_COLOR_READ_FORMAT), self.integer(_COLOR_READ_TYPE)):
+            return self._pixels(texture, *own, texture.size // (texture.depth or 1))
         # Beyond one format of the driver's choice, OpenGL ES reads only four full-width channels.
-        layout = _RGBA_INTEGER if channel == _UNSIGNED_INT else _RGBA
-        channel = _FLOAT if channel == _HALF_FLOAT else channel
-        size = texture.width * texture.height * (4 if channel == _UNSIGNED_BYTE else 16)
-        return from_rgba(self._pixels(texture, layout, channel, size), texture.format)
+        wide = wide_channel(texture)
+        size = 4 * texture.width * texture.height * int(wide[1])
+        return from_wide(
+            self._pixels(texture, _PIXEL_FORMATS[texture.is_integer, 4], _CHANNEL_TYPES[wide], size), texture
+        )
 
     def _pixels(self, texture: Texture, layout: int, channel: int, size: int) -> bytes:
         pixels = ctypes.create_string_buffer(size)

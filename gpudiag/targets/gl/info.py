@@ -16,6 +16,8 @@ from gpudiag.targets.gl.calls import (
 _LIMITS = {
     "texture_size": (0x0D33,),
     "texture_3d_size": (0x8073,),
+    "draw_buffers": (0x8824, 0x8CDF),
+    "block_alignment": (0x8A34,),
     "samplers": (0x8872,),
     "uniform_blocks": (0x8A2D, 0x8A2F),
     "uniform_block_bytes": (0x8A30,),
@@ -25,6 +27,7 @@ _COMPUTE_LIMITS = {
     "shared_bytes": (0x8262,),
     "storage_bytes": (0x90DE,),
     "storage_buffers": (0x90DB, 0x90DC, 0x90DD),
+    "storage_alignment": (0x90DF,),
     "images": (0x91BD, 0x8F38),
 }
 _AXIS_LIMITS = {"workgroups": 0x91BE, "workgroup_size": 0x91BF}

@@ -1,7 +1,6 @@
 """The back end for `vulkan`: a job's compute passes go to the GPU in one submission."""
 
-import struct
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Hashable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
@@ -10,11 +9,11 @@ from time import perf_counter
 from typing import Any
 
 from gpudiag.errors import Unavailable
-from gpudiag.model.job import BindingKind, Job, Outcome, Pass, PassOutcome, push_offsets
+from gpudiag.model.job import BindingKind, Job, Outcome, Pass, PassOutcome, Texture
 from gpudiag.model.target import Api
 from gpudiag.shader.spirv.compile import INSTALL_GLSLANG, SHIPPED_CACHE, InvalidShader, find_glslang, spirv_of
 from gpudiag.targets.vulkan.device import Device, open_device, vk
-from gpudiag.targets.vulkan.memory import DeviceBuffer, DeviceImage, Staging, create
+from gpudiag.targets.vulkan.memory import DeviceBuffer, DeviceImage, Staging, create, format_of
 
 _KEPT_PIPELINES = 128
 _GLSLANG_CALLS = 4  # at a time
@@ -27,6 +26,8 @@ _DESCRIPTORS: dict[BindingKind, int] = {
     "storage": vk.VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
     "block": vk.VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
 }
+_FILTERS = {"nearest": vk.VK_FILTER_NEAREST, "linear": vk.VK_FILTER_LINEAR}
+_WRAPS = {"clamp": vk.VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE, "repeat": vk.VK_SAMPLER_ADDRESS_MODE_REPEAT}
 _NOT_A_REFUSAL = (vk.VkErrorDeviceLost, vk.VkErrorOutOfHostMemory, vk.VkErrorOutOfDeviceMemory)
 
 _Objects = dict[str, DeviceBuffer | DeviceImage]
@@ -36,7 +37,7 @@ _Objects = dict[str, DeviceBuffer | DeviceImage]
 class _Pipeline:
     handle: Any
     layout: Any
-    set_layout: Any
+    set_layouts: list[Any]
     cleanup: ExitStack
 
 
@@ -51,11 +52,15 @@ class VulkanBackend:
             commandPool=vk.vkCreateCommandPool(device.handle, pool, None), commandBufferCount=1
         )
         self._commands = vk.vkAllocateCommandBuffers(device.handle, request)[0]
-        clamped = {f"addressMode{axis}": vk.VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE for axis in "UVW"}
-        self._sampler = vk.vkCreateSampler(device.handle, vk.VkSamplerCreateInfo(**clamped), None)
+        self._samplers = {(each, wrap): self._sampler(each, wrap) for each in _FILTERS for wrap in _WRAPS}
         self._staging = Staging(device, _FIRST_STAGING_BYTES)
         self._pipelines: OrderedDict[Hashable, _Pipeline] = OrderedDict()
         self._compilers = ThreadPoolExecutor(_GLSLANG_CALLS)
+
+    def _sampler(self, filtering: str, wrap: str) -> Any:
+        modes = {f"addressMode{axis}": _WRAPS[wrap] for axis in "UVW"}
+        request = vk.VkSamplerCreateInfo(magFilter=_FILTERS[filtering], minFilter=_FILTERS[filtering], **modes)
+        return vk.vkCreateSampler(self._handle, request, None)
 
     def run(self, job: Job) -> Outcome:
         try:
@@ -68,6 +73,8 @@ class VulkanBackend:
             return Outcome("error", message=f"Vulkan reported {type(error).__name__}.")
 
     def _compile_and_run(self, job: Job) -> Outcome:
+        if lacking := self._unsupported_format(job):
+            return Outcome("unsupported", message=f"This device cannot use {lacking} in that way.")
         while len(self._pipelines) > (0 if job.recompile else _KEPT_PIPELINES):
             self._pipelines.popitem(last=False)[1].cleanup.close()
         # glslang is the slow part of a first run, so all of a job's new shaders go to it at once.
@@ -87,6 +94,19 @@ class VulkanBackend:
                 return Outcome("rejected", self._execute(job, ready), refusal)
         return Outcome("done", self._execute(job, ready))
 
+    def _unsupported_format(self, job: Job) -> str:
+        for binding in (binding for step in job.passes for binding in step.bindings):
+            if isinstance(texture := job.resources[binding.resource], Texture):
+                use = (
+                    "STORAGE_IMAGE"
+                    if binding.kind == "image"
+                    else "SAMPLED_IMAGE" + "_FILTER_LINEAR" * (binding.filter == "linear")
+                )
+                offered = vk.vkGetPhysicalDeviceFormatProperties(self._device.physical, format_of(texture))
+                if not offered.optimalTilingFeatures & getattr(vk, f"VK_FORMAT_FEATURE_{use}_BIT"):
+                    return f"an {texture.format} {binding.kind}"
+        return ""
+
     def _pipeline(self, step: Pass, modules: dict[Hashable, Future[bytes]]) -> _Pipeline:
         key = _key(step)
         if key not in self._pipelines:
@@ -102,29 +122,33 @@ class VulkanBackend:
 
     def _build(self, step: Pass, code: bytes, cleanup: ExitStack) -> _Pipeline:
         module = self._make("ShaderModule", cleanup, codeSize=len(code), pCode=code)
-        slots = [(binding.slot, _DESCRIPTORS[binding.kind], 1, _COMPUTE) for binding in step.bindings]
-        set_layout = self._make("DescriptorSetLayout", cleanup, pBindings=slots)
-        pushed = [(_COMPUTE, 0, len(_push_constants(step)))] if step.uniforms else []
-        layout = self._make("PipelineLayout", cleanup, pSetLayouts=[set_layout], pPushConstantRanges=pushed)
-        count = len(step.specialization)
-        values = struct.pack(f"<{count}I", *(value & 0xFFFFFFFF for value in step.specialization))
-        constants = vk.VkSpecializationInfo(
-            pMapEntries=[(at, 4 * at, 4) for at in range(count)], dataSize=len(values), pData=vk.ffi.from_buffer(values)
-        )
+        set_layouts = [self._make("DescriptorSetLayout", cleanup, pBindings=slots) for slots in _sets(step)]
+        pushed = [(_COMPUTE, 0, len(step.push_constants))] if step.push_constants else []
+        layout = self._make("PipelineLayout", cleanup, pSetLayouts=set_layouts, pPushConstantRanges=pushed)
+        entries, values = [], b""
+        for constant, value in step.specialization:
+            entries.append((constant, len(values), len(value)))
+            values += value
+        constants = vk.VkSpecializationInfo(pMapEntries=entries, dataSize=len(values), pData=vk.ffi.from_buffer(values))
         stage = vk.VkPipelineShaderStageCreateInfo(
-            stage=_COMPUTE, module=module, pName="main", pSpecializationInfo=constants if count else None
+            stage=_COMPUTE, module=module, pName=step.module.entry, pSpecializationInfo=constants if entries else None
         )
         request = vk.VkComputePipelineCreateInfo(stage=stage, layout=layout)
         pipeline = vk.vkCreateComputePipelines(self._handle, vk.VK_NULL_HANDLE, 1, [request], None)[0]
         cleanup.callback(vk.vkDestroyPipeline, self._handle, pipeline, None)
-        return _Pipeline(pipeline, layout, set_layout, cleanup.pop_all())
+        return _Pipeline(pipeline, layout, set_layouts, cleanup.pop_all())
 
     def _execute(self, job: Job, ready: list[tuple[Pass, _Pipeline, float]]) -> tuple[PassOutcome, ...]:
         if not ready:
             return ()
         started = perf_counter()
-        transfers = [*job.resources, *(name for step, _, _ in ready for name in step.reads)]
-        spans = self._reserve([job.resources[name].size for name in transfers])
+        sizes = [resource.size for resource in job.resources.values()]
+        for step, _, _ in ready:
+            sizes += [
+                *(len(upload.data) for upload in step.uploads),
+                *(job.resources[name].size for name in step.reads),
+            ]
+        spans = self._reserve(sizes)
         images = {binding.resource for step in job.passes for binding in step.bindings if binding.kind == "image"}
         with ExitStack() as cleanup:
             objects = {
@@ -134,9 +158,13 @@ class VulkanBackend:
             cleanup.callback(vk.vkResetCommandBuffer, self._commands, 0)
             for name, span in zip(job.resources, spans, strict=False):
                 self._staging.bytes[span] = job.resources[name].contents()
-                objects[name].upload(self._commands, self._staging, span.start)
+                objects[name].upload(self._commands, self._staging, span)
             reads = []
             for step, pipeline, _ in ready:
+                for upload, span in zip(step.uploads, spans, strict=False):
+                    self._barrier()
+                    self._staging.bytes[span] = upload.data
+                    objects[upload.resource].upload(self._commands, self._staging, span, upload.offset)
                 self._barrier()
                 self._dispatch(step, pipeline, objects, cleanup)
                 reads.append(dict(zip(step.reads, spans, strict=False)))
@@ -175,24 +203,25 @@ class VulkanBackend:
         point = vk.VK_PIPELINE_BIND_POINT_COMPUTE
         vk.vkCmdBindPipeline(self._commands, point, pipeline.handle)
         if step.bindings:
-            bound = self._descriptor_set(step, pipeline, objects, cleanup)
-            vk.vkCmdBindDescriptorSets(self._commands, point, pipeline.layout, 0, 1, [bound], 0, None)
-        if pushed := _push_constants(step):
+            sets = self._descriptor_sets(step, pipeline, objects, cleanup)
+            vk.vkCmdBindDescriptorSets(self._commands, point, pipeline.layout, 0, len(sets), sets, 0, None)
+        if pushed := step.push_constants:
             vk.vkCmdPushConstants(self._commands, pipeline.layout, _COMPUTE, 0, len(pushed), vk.ffi.from_buffer(pushed))
         vk.vkCmdDispatch(self._commands, *step.groups)
 
-    def _descriptor_set(self, step: Pass, pipeline: _Pipeline, objects: _Objects, cleanup: ExitStack) -> Any:
+    def _descriptor_sets(self, step: Pass, pipeline: _Pipeline, objects: _Objects, cleanup: ExitStack) -> Any:
         sizes = [(_DESCRIPTORS[binding.kind], 1) for binding in step.bindings]
-        pool = self._make("DescriptorPool", cleanup, maxSets=1, pPoolSizes=sizes)
-        request = vk.VkDescriptorSetAllocateInfo(descriptorPool=pool, pSetLayouts=[pipeline.set_layout])
-        made = vk.vkAllocateDescriptorSets(self._handle, request)[0]
+        pool = self._make("DescriptorPool", cleanup, maxSets=len(pipeline.set_layouts), pPoolSizes=sizes)
+        request = vk.VkDescriptorSetAllocateInfo(descriptorPool=pool, pSetLayouts=pipeline.set_layouts)
+        made = list(vk.vkAllocateDescriptorSets(self._handle, request))
         writes = [
             vk.VkWriteDescriptorSet(
-                dstSet=made,
+                dstSet=made[binding.set],
+                dstArrayElement=binding.index,
                 dstBinding=binding.slot,
                 descriptorCount=1,
                 descriptorType=_DESCRIPTORS[binding.kind],
-                **objects[binding.resource].descriptor(self._sampler),
+                **objects[binding.resource].descriptor(binding, self._samplers[binding.filter, binding.wrap]),
             )
             for binding in step.bindings
         ]
@@ -200,15 +229,19 @@ class VulkanBackend:
         return made
 
 
+def _sets(step: Pass) -> list[list[tuple[int, int, int, int]]]:
+    """For each descriptor set, its bindings: number, type, count and stage."""
+    counts = Counter((binding.set, binding.slot, _DESCRIPTORS[binding.kind]) for binding in step.bindings)
+    numbers = range(1 + max((binding.set for binding in step.bindings), default=0))
+    return [
+        [(slot, kind, count, _COMPUTE) for (of, slot, kind), count in counts.items() if of == number]
+        for number in numbers
+    ]
+
+
 def _key(step: Pass) -> Hashable:
-    return step.source, step.specialization, step.float_controls
-
-
-def _push_constants(step: Pass) -> bytes:
-    block = b""
-    for offset, uniform in zip(push_offsets(step.uniforms), step.uniforms, strict=True):
-        block = block.ljust(offset, b"\0") + uniform.data
-    return block
+    layout = tuple((binding.set, binding.slot, binding.kind) for binding in step.bindings), len(step.push_constants)
+    return step.module, step.specialization, step.float_controls, layout
 
 
 def open_backend(api: Api, device: int) -> VulkanBackend:

@@ -9,6 +9,7 @@ from gpudiag.errors import Unavailable
 from gpudiag.model.target import TargetInfo, is_software, target_id
 from gpudiag.paths import macos_library_path
 from gpudiag.shader.dialects import FLOAT_CONTROL_FEATURES, SUBGROUP_FEATURES, vulkan_dialect
+from gpudiag.shader.spirv.capabilities import CAPABILITIES, matrix_name
 
 _INSTALL = {"win32": "Install your GPU maker's driver.", "darwin": "Install vulkan-loader and molten-vk (Homebrew)."}
 _INSTALL_DRIVER = _INSTALL.get(sys.platform, "Install libvulkan1, and mesa-vulkan-drivers or your GPU maker's driver.")
@@ -22,11 +23,59 @@ except OSError:
 
 __all__ = ["Device", "open_device", "vk"]
 
-_VERSION = vk.VK_MAKE_VERSION(1, 1, 0)
+_LEAST_VERSION, _NEWEST_VERSION = vk.VK_MAKE_VERSION(1, 1, 0), vk.VK_MAKE_VERSION(1, 3, 0)
+_SPIRV_VERSIONS = {1: 13, 2: 15, 3: 16}  # by Vulkan's minor version
 _PORTABILITY = "VK_KHR_portability_enumeration"  # without it the loader hides MoltenVK
-_FLOAT16_INT8, _STORAGE8 = "VK_KHR_shader_float16_int8", "VK_KHR_8bit_storage"
 _FLOAT_CONTROLS, _DRIVER = "VK_KHR_shader_float_controls", "VK_KHR_driver_properties"
-_WANTED_EXTENSIONS = (_FLOAT16_INT8, _STORAGE8, _FLOAT_CONTROLS, "VK_KHR_portability_subset")
+_MATRICES = "VK_KHR_cooperative_matrix"
+# Each structure of features that a module may need, with the extension that brings it to Vulkan 1.1.
+_FEATURES = {
+    "16BitStorageFeatures": "",
+    "VariablePointersFeatures": "",
+    "ShaderFloat16Int8Features": "VK_KHR_shader_float16_int8",
+    "8BitStorageFeatures": "VK_KHR_8bit_storage",
+    "ShaderAtomicInt64Features": "VK_KHR_shader_atomic_int64",
+    "ShaderAtomicFloatFeaturesEXT": "VK_EXT_shader_atomic_float",
+    "ShaderSubgroupExtendedTypesFeatures": "VK_KHR_shader_subgroup_extended_types",
+    "ShaderIntegerDotProductFeatures": "VK_KHR_shader_integer_dot_product",
+    "CooperativeMatrixFeaturesKHR": _MATRICES,
+    "VulkanMemoryModelFeatures": "VK_KHR_vulkan_memory_model",
+    "ScalarBlockLayoutFeatures": "VK_EXT_scalar_block_layout",
+    "UniformBufferStandardLayoutFeatures": "VK_KHR_uniform_buffer_standard_layout",
+    "ZeroInitializeWorkgroupMemoryFeatures": "VK_KHR_zero_initialize_workgroup_memory",
+    "WorkgroupMemoryExplicitLayoutFeaturesKHR": "VK_KHR_workgroup_memory_explicit_layout",
+    "Maintenance4Features": "VK_KHR_maintenance4",
+}
+_WANTED_EXTENSIONS = (
+    *_FEATURES.values(),
+    _FLOAT_CONTROLS,
+    "VK_KHR_shader_non_semantic_info",
+    "VK_KHR_portability_subset",
+)
+# What a shader may ask for with `#needs`, and the feature that offers it.
+_NEEDS = {
+    "fp64": "shaderFloat64",
+    "int16": "shaderInt16",
+    "float16": "shaderFloat16",
+    "int8": "shaderInt8",
+    "storage16": "storageBuffer16BitAccess",
+    "storage8": "storageBuffer8BitAccess",
+    **FLOAT_CONTROL_FEATURES,
+    **{feature: f"subgroupOperation{bit}" for bit, feature in enumerate(SUBGROUP_FEATURES)},
+}
+_COMPONENTS = (
+    "f16",
+    "f32",
+    "f64",
+    "i8",
+    "i16",
+    "i32",
+    "i64",
+    "u8",
+    "u16",
+    "u32",
+    "u64",
+)  # as VkComponentTypeKHR counts
 _KINDS = {2: "discrete", 1: "integrated", 3: "virtual", 0: "other", 4: "cpu"}  # in the order of device numbers
 _VENDORS = {
     0x1002: "AMD",
@@ -46,6 +95,7 @@ _VENDORS = {
 @dataclass(frozen=True)
 class Device:
     instance: Any
+    physical: Any
     handle: Any
     queue_family: int
     memory_types: tuple[int, ...]  # the property flags of each
@@ -65,7 +115,7 @@ def open_device(index: int) -> Device:
 
 def _instance() -> Any:
     portable = any(each.extensionName == _PORTABILITY for each in vk.vkEnumerateInstanceExtensionProperties(None))
-    application = vk.VkApplicationInfo(pApplicationName="gpudiag", apiVersion=_VERSION)
+    application = vk.VkApplicationInfo(pApplicationName="gpudiag", apiVersion=_NEWEST_VERSION)
     request = vk.VkInstanceCreateInfo(
         flags=vk.VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR if portable else 0,
         pApplicationInfo=application,
@@ -88,21 +138,17 @@ def _chained(head: Any, links: list[tuple[Any, bool]]) -> Any:
 
 def _open(instance: Any, physical: Any, index: int, devices: int) -> Device:
     basics = vk.vkGetPhysicalDeviceProperties(physical)
-    if basics.apiVersion < _VERSION:
+    if basics.apiVersion < _LEAST_VERSION:
         raise Unavailable(f"{basics.deviceName} offers only Vulkan 1.0, and 1.1 is needed. Update its driver.")
     extensions = sorted(each.extensionName for each in vk.vkEnumerateDeviceExtensionProperties(physical, None))
-    core, storage16 = vk.VkPhysicalDeviceFeatures2(), vk.VkPhysicalDevice16BitStorageFeatures()
-    narrow, storage8 = vk.VkPhysicalDeviceShaderFloat16Int8Features(), vk.VkPhysicalDevice8BitStorageFeatures()
-    links = [(storage16, True), (narrow, _FLOAT16_INT8 in extensions), (storage8, _STORAGE8 in extensions)]
-    vk.vkGetPhysicalDeviceFeatures2(physical, _chained(core, links))
-    offered = {
-        "fp64": core.features.shaderFloat64,
-        "int16": core.features.shaderInt16,
-        "float16": narrow.shaderFloat16,
-        "int8": narrow.shaderInt8,
-        "storage16": storage16.storageBuffer16BitAccess,
-        "storage8": storage8.storageBuffer8BitAccess,
-    }
+    core = vk.VkPhysicalDeviceFeatures2()
+    further = [
+        getattr(vk, f"VkPhysicalDevice{name}")() for name, needed in _FEATURES.items() if needed in ("", *extensions)
+    ]
+    # The device is made with these same structures, so all that it offers is enabled.
+    vk.vkGetPhysicalDeviceFeatures2(physical, _chained(core, [(each, True) for each in further]))
+    offered = _switched_on(core.features).union(*map(_switched_on, further))
+    matrices = _matrices(instance, physical) if "cooperativeMatrix" in offered else []
     families = vk.vkGetPhysicalDeviceQueueFamilyProperties(physical)
     family = next((at for at, each in enumerate(families) if each.queueFlags & vk.VK_QUEUE_COMPUTE_BIT), None)
     if family is None:
@@ -116,21 +162,25 @@ def _open(instance: Any, physical: Any, index: int, devices: int) -> Device:
     memory = vk.vkGetPhysicalDeviceMemoryProperties(physical)
     return Device(
         instance,
+        physical,
         vk.vkCreateDevice(physical, request, None),
         family,
         tuple(memory.memoryTypes[at].propertyFlags for at in range(memory.memoryTypeCount)),
-        _describe(physical, target_id("vulkan", index), devices, extensions, offered),
+        _describe(physical, target_id("vulkan", index), devices, extensions, offered, matrices),
     )
 
 
-def _describe(physical: Any, name: str, devices: int, extensions: list[str], offered: dict[str, int]) -> TargetInfo:
+def _describe(
+    physical: Any, name: str, devices: int, extensions: list[str], offered: set[str], matrices: list[str]
+) -> TargetInfo:
     head, subgroups = vk.VkPhysicalDeviceProperties2(), vk.VkPhysicalDeviceSubgroupProperties()
     controls, driver = vk.VkPhysicalDeviceFloatControlsProperties(), vk.VkPhysicalDeviceDriverProperties()
     links = [(subgroups, True), (controls, _FLOAT_CONTROLS in extensions), (driver, _DRIVER in extensions)]
     vk.vkGetPhysicalDeviceProperties2(physical, _chained(head, links))
-    offered = offered | {feature: getattr(controls, field) for feature, field in FLOAT_CONTROL_FEATURES.items()}
+    modes = _switched_on(controls)
+    offered = offered | modes | {mode.rstrip("123456").removesuffix("Float") for mode in modes}
     if subgroups.supportedStages & vk.VK_SHADER_STAGE_COMPUTE_BIT:
-        offered |= {feature: subgroups.supportedOperations >> bit & 1 for bit, feature in enumerate(SUBGROUP_FEATURES)}
+        offered |= {f"subgroupOperation{bit}" for bit in range(8) if subgroups.supportedOperations >> bit & 1}
     basics, limits, version = head.properties, head.properties.limits, head.properties.apiVersion
     renderer = _text(basics.deviceName)
     release = f"{_text(driver.driverName)} {_text(driver.driverInfo)}".strip() or f"driver {basics.driverVersion:#x}"
@@ -141,7 +191,7 @@ def _describe(physical: Any, name: str, devices: int, extensions: list[str], off
         vendor=_VENDORS.get(basics.vendorID, f"{basics.vendorID:04x}"),
         driver=f"Vulkan {version >> 22}.{version >> 12 & 0x3FF}.{version & 0xFFF} {release}",
         software=_KINDS[basics.deviceType] == "cpu" or is_software(renderer),
-        dialect=vulkan_dialect([feature for feature, present in offered.items() if present]),
+        dialect=vulkan_dialect([need for need, feature in _NEEDS.items() if feature in offered]),
         devices=devices,
         limits={
             "texture_size": limits.maxImageDimension2D,
@@ -157,15 +207,35 @@ def _describe(physical: Any, name: str, devices: int, extensions: list[str], off
             "shared_bytes": limits.maxComputeSharedMemorySize,
             "storage_bytes": limits.maxStorageBufferRange,
             "push_constant_bytes": limits.maxPushConstantsSize,
+            "descriptor_sets": limits.maxBoundDescriptorSets,
+            "storage_alignment": limits.minStorageBufferOffsetAlignment,
+            "block_alignment": limits.minUniformBufferOffsetAlignment,
+            "spirv_version": _SPIRV_VERSIONS[min(version, _NEWEST_VERSION) >> 12 & 0x3FF],
             "subgroup_size": subgroups.subgroupSize,
         },
         extensions=tuple(extensions),
+        capabilities=(*(each.name for each in CAPABILITIES.values() if each.offered_by in ("", *offered)), *matrices),
         details={
             "pci": f"{basics.vendorID:04x}:{basics.deviceID:04x}",
             "kind": _KINDS[basics.deviceType],
             "layers": ", ".join(each.layerName for each in vk.vkEnumerateDeviceLayerProperties(physical)) or "none",
         },
     )
+
+
+def _switched_on(structure: Any) -> set[str]:
+    fields = (name for name, _ in vk.ffi.typeof(structure).fields if name not in ("sType", "pNext"))
+    return {name for name in fields if getattr(structure, name)}
+
+
+def _matrices(instance: Any, physical: Any) -> list[str]:
+    names = set()
+    for each in vk.vkGetInstanceProcAddr(instance, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR")(physical):
+        shapes = ((0, each.MSize, each.KSize, each.AType), (1, each.KSize, each.NSize, each.BType))
+        sums = ((2, each.MSize, each.NSize, kind) for kind in (each.CType, each.ResultType))
+        known = (shape for shape in (*shapes, *sums) if shape[3] < len(_COMPONENTS))
+        names |= {matrix_name(use, rows, columns, _COMPONENTS[kind]) for use, rows, columns, kind in known}
+    return sorted(names)
 
 
 def _text(characters: Any) -> str:

@@ -4,22 +4,19 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
-from gpudiag.model.job import Buffer, Texture, TextureFormat
+from gpudiag.model.job import TEXELS, Binding, Buffer, Texture
 from gpudiag.targets.vulkan.device import Device, vk
 
-_FORMATS: dict[TextureFormat, int] = {
-    "r32f": vk.VK_FORMAT_R32_SFLOAT,
-    "rgba32f": vk.VK_FORMAT_R32G32B32A32_SFLOAT,
-    "r16f": vk.VK_FORMAT_R16_SFLOAT,
-    "rgba16f": vk.VK_FORMAT_R16G16B16A16_SFLOAT,
-    "r32ui": vk.VK_FORMAT_R32_UINT,
-    "rgba32ui": vk.VK_FORMAT_R32G32B32A32_UINT,
-    "rgba8": vk.VK_FORMAT_R8G8B8A8_UNORM,
-}
+_KINDS = {"f": "SFLOAT", "u": "UINT", "i": "SINT"}
 _TRANSFER = vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT | vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT
 _HOST = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
-_COLOUR = {"aspectMask": vk.VK_IMAGE_ASPECT_COLOR_BIT, "layerCount": 1}
 _GENERAL = vk.VK_IMAGE_LAYOUT_GENERAL
+
+
+def format_of(texture: Texture) -> int:
+    channels, channel = TEXELS[texture.format]
+    lanes = "".join(f"{lane}{8 * int(channel[1])}" for lane in "RGBA"[:channels])
+    return int(getattr(vk, f"VK_FORMAT_{lanes}_{'UNORM' if texture.format.endswith('8') else _KINDS[channel[0]]}"))
 
 
 def _allocate(device: Device, needs: Any, cleanup: ExitStack, *preferences: int) -> Any:
@@ -58,14 +55,16 @@ class DeviceBuffer:
     handle: Any
     size: int
 
-    def upload(self, commands: Any, staging: Staging, offset: int) -> None:
-        vk.vkCmdCopyBuffer(commands, staging.buffer, self.handle, 1, [{"srcOffset": offset, "size": self.size}])
+    def upload(self, commands: Any, staging: Staging, span: slice, offset: int = 0) -> None:
+        region = {"srcOffset": span.start, "dstOffset": offset, "size": span.stop - span.start}
+        vk.vkCmdCopyBuffer(commands, staging.buffer, self.handle, 1, [region])
 
     def download(self, commands: Any, staging: Staging, offset: int) -> None:
         vk.vkCmdCopyBuffer(commands, self.handle, staging.buffer, 1, [{"dstOffset": offset, "size": self.size}])
 
-    def descriptor(self, sampler: Any) -> dict[str, Any]:
-        return {"pBufferInfo": [{"buffer": self.handle, "range": self.size}]}
+    def descriptor(self, binding: Binding, sampler: Any) -> dict[str, Any]:
+        size = binding.size or self.size - binding.offset
+        return {"pBufferInfo": [{"buffer": self.handle, "offset": binding.offset, "range": size}]}
 
 
 @dataclass(frozen=True)
@@ -73,26 +72,28 @@ class DeviceImage:
     handle: Any
     view: Any
     extent: tuple[int, int, int]
+    colour: dict[str, int]  # its aspect and its layers
 
-    def upload(self, commands: Any, staging: Staging, offset: int) -> None:
+    def upload(self, commands: Any, staging: Staging, span: slice, offset: int = 0) -> None:
+        """All of it."""
         transition = vk.VkImageMemoryBarrier(
             dstAccessMask=vk.VK_ACCESS_TRANSFER_WRITE_BIT,
             newLayout=_GENERAL,
             image=self.handle,
-            subresourceRange=_COLOUR | {"levelCount": 1},
+            subresourceRange=self.colour | {"levelCount": 1},
         )
-        stages = (vk.VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, vk.VK_PIPELINE_STAGE_TRANSFER_BIT)
+        stages = (vk.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, vk.VK_PIPELINE_STAGE_TRANSFER_BIT)
         vk.vkCmdPipelineBarrier(commands, *stages, 0, 0, None, 0, None, 1, [transition])
-        vk.vkCmdCopyBufferToImage(commands, staging.buffer, self.handle, _GENERAL, 1, self._region(offset))
+        vk.vkCmdCopyBufferToImage(commands, staging.buffer, self.handle, _GENERAL, 1, self._region(span.start))
 
     def download(self, commands: Any, staging: Staging, offset: int) -> None:
         vk.vkCmdCopyImageToBuffer(commands, self.handle, _GENERAL, staging.buffer, 1, self._region(offset))
 
-    def descriptor(self, sampler: Any) -> dict[str, Any]:
+    def descriptor(self, binding: Binding, sampler: Any) -> dict[str, Any]:
         return {"pImageInfo": [{"sampler": sampler, "imageView": self.view, "imageLayout": _GENERAL}]}
 
     def _region(self, offset: int) -> list[dict[str, Any]]:
-        return [{"bufferOffset": offset, "imageSubresource": _COLOUR, "imageExtent": self.extent}]
+        return [{"bufferOffset": offset, "imageSubresource": self.colour, "imageExtent": self.extent}]
 
 
 def create(
@@ -102,14 +103,17 @@ def create(
     if isinstance(resource, Buffer):
         usage = vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | vk.VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT
         return DeviceBuffer(_buffer(device, resource.size, usage, cleanup, *local)[0], resource.size)
-    extent = (resource.width, resource.height, resource.depth or 1)
+    depth, layers = (0, resource.depth) if resource.layered else (resource.depth, 1)
+    extent = (resource.width, resource.height, depth or 1)
+    colour = {"aspectMask": vk.VK_IMAGE_ASPECT_COLOR_BIT, "layerCount": layers}
+    flat_view = vk.VK_IMAGE_VIEW_TYPE_2D_ARRAY if resource.layered else vk.VK_IMAGE_VIEW_TYPE_2D
     usage = vk.VK_IMAGE_USAGE_TRANSFER_SRC_BIT | vk.VK_IMAGE_USAGE_TRANSFER_DST_BIT | vk.VK_IMAGE_USAGE_SAMPLED_BIT
     request = vk.VkImageCreateInfo(
-        imageType=vk.VK_IMAGE_TYPE_3D if resource.depth else vk.VK_IMAGE_TYPE_2D,
-        format=_FORMATS[resource.format],
+        imageType=vk.VK_IMAGE_TYPE_3D if depth else vk.VK_IMAGE_TYPE_2D,
+        format=format_of(resource),
         extent=extent,
         mipLevels=1,
-        arrayLayers=1,
+        arrayLayers=layers,
         samples=vk.VK_SAMPLE_COUNT_1_BIT,
         usage=usage | (vk.VK_IMAGE_USAGE_STORAGE_BIT if as_image else 0),
     )
@@ -119,10 +123,10 @@ def create(
     vk.vkBindImageMemory(device.handle, image, memory, 0)
     view_request = vk.VkImageViewCreateInfo(
         image=image,
-        viewType=vk.VK_IMAGE_VIEW_TYPE_3D if resource.depth else vk.VK_IMAGE_VIEW_TYPE_2D,
-        format=_FORMATS[resource.format],
-        subresourceRange=_COLOUR | {"levelCount": 1},
+        viewType=vk.VK_IMAGE_VIEW_TYPE_3D if depth else flat_view,
+        format=format_of(resource),
+        subresourceRange=colour | {"levelCount": 1},
     )
     view = vk.vkCreateImageView(device.handle, view_request, None)
     cleanup.callback(vk.vkDestroyImageView, device.handle, view, None)
-    return DeviceImage(image, view, extent)
+    return DeviceImage(image, view, extent, colour)

@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QLineEdit
 
+from gpudiag.model.ids import CaseId
 from gpudiag.model.results import WORST_FIRST, CaseResult, Report, worst
 from gpudiag.session import Run
 from gpudiag.ui import theme
@@ -17,8 +18,8 @@ from gpudiag.wording import counts_text
 
 _EXPANDED_UP_TO = 100  # cases
 _LEVELS: tuple[Callable[[str], str], ...] = (
-    lambda case_id: case_id.partition(":")[0].partition(".")[0],
-    lambda case_id: case_id.partition(":")[0],
+    lambda case_id: CaseId.parse(case_id).family,
+    lambda case_id: CaseId.parse(case_id).check,
 )
 _VERDICT_FILTERS = {
     "Any verdict": WORST_FIRST,
@@ -79,7 +80,7 @@ def _branch(name: str, target_id: str, cases: Sequence[CaseResult], level: int, 
 def _children(target_id: str, cases: Sequence[CaseResult], level: int, few: bool) -> Iterator[Node]:
     if level == len(_LEVELS):
         for case in sorted(cases, key=lambda case: WORST_FIRST.index(case.verdict)):
-            choices = case.id.partition(":")[2].replace(",", ", ")
+            choices = str(CaseId.parse(case.id).choices).replace(",", ", ")
             yield Node((choices or case.id, case.verdict), case.verdict, payload=(target_id, case))
         return
     groups: dict[str, list[CaseResult]] = {}
@@ -90,7 +91,7 @@ def _children(target_id: str, cases: Sequence[CaseResult], level: int, few: bool
 
 
 def _account(case: CaseResult) -> Iterator[str]:
-    name, _, choices = case.id.partition(":")
+    name, choices = CaseId.parse(case.id)
     yield title(name) + verdict_line(case.verdict) + paragraph(case.reason)
     if case.example:
         yield wrong_beside_right(case.example, case.verdict)
@@ -101,6 +102,6 @@ def _account(case: CaseResult) -> Iterator[str]:
         "Largest error": case.max_ulp is not None and f"{case.max_ulp:,.4g} ULP",
         "Runs that failed": case.runs > 1 and f"{case.failed_runs} of {case.runs}",
     }
-    axes = (choice.partition("=")[::2] for choice in choices.split(",") if choice)
+    axes = choices.items()
     yield pairs([*((name, text) for name, text in facts.items() if text), *case.facts.items(), *axes])
     yield paragraph(case.note, theme.colors().muted)

@@ -86,9 +86,11 @@ def _account(finding: Finding) -> Iterator[str]:
     for name, text in wording.finding_sections(replace(finding, breaks="", example=None)):
         yield heading(name)
         for line in text.splitlines()[:50]:
-            color = theme.colors().good if line.startswith(wording.VERIFIED) else theme.colors().muted
-            yield paragraph(line, color if name == "Workarounds" else "")
-        if name == "Workarounds" and (best := next((w for w in finding.workarounds if w.verified and w.diff), None)):
+            color = theme.colors().good if line in wording.cure_claims(finding) else theme.colors().muted
+            yield paragraph(line, color if name == wording.WORKAROUNDS else "")
+        if name == wording.WORKAROUNDS and (
+            best := next((w for w in finding.workarounds if w.verified and w.diff), None)
+        ):
             yield paragraph(f"The change for {best.change}:", theme.colors().muted) + diff(best.diff)
     yield heading(f"It explains {wording.counted(len(finding.cases), 'case')}")
     yield paragraph(wording.listed(finding.cases, most=4), theme.colors().muted)

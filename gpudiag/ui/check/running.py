@@ -5,7 +5,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from gpudiag.model.results import WORST_FIRST
-from gpudiag.ui.check.runner import Progress, Runner
+from gpudiag.ui.check.under_way import CheckUnderWay, Progress
 from gpudiag.ui.gl_view import GlView
 from gpudiag.ui.target_pool import BROWSER, purpose
 from gpudiag.ui.tasks import in_background
@@ -17,7 +17,7 @@ _REFRESH_MS = 250
 
 
 class RunningPage(QWidget):
-    def __init__(self, runner: Runner, view: GlView | None) -> None:
+    def __init__(self, runner: CheckUnderWay, view: GlView | None) -> None:
         super().__init__()
         self._runner, self._view = runner, view
         self._title = label("Checking…", "title", wrap=False)

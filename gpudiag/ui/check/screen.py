@@ -19,11 +19,11 @@ from gpudiag.ui.widgets import show_problem
 
 if TYPE_CHECKING:
     from gpudiag.experiments.experiment import Experiment
-    from gpudiag.model.results import Frame
+    from gpudiag.model.evidence import Frame
     from gpudiag.session import Run
     from gpudiag.ui.check.results import ResultsPage
-    from gpudiag.ui.check.runner import Runner
     from gpudiag.ui.check.running import RunningPage
+    from gpudiag.ui.check.under_way import CheckUnderWay
 
 
 class CheckScreen(QStackedWidget):
@@ -42,7 +42,7 @@ class CheckScreen(QStackedWidget):
         self.results: ResultsPage | None = None
         self._pool = pool
         self._offered: tuple[Experiment, Path] | None = None
-        self.under_way: tuple[Runner, RunningPage] | None = None
+        self.under_way: tuple[CheckUnderWay, RunningPage] | None = None
         self.start_page = start = StartPage(pool)
         self.addWidget(start)
         start.started.connect(self._start)
@@ -85,20 +85,20 @@ class CheckScreen(QStackedWidget):
         self.start_page.offer(None)
 
     def _start(self) -> None:
-        from gpudiag.ui.check.runner import Runner
         from gpudiag.ui.check.running import RunningPage
+        from gpudiag.ui.check.under_way import CheckUnderWay
 
         ids = self.start_page.ticked()
         if BROWSER in ids:
             self._pool.keep_browser(None)
-        runner = Runner(self._pool, ids, self.start_page.untested(), self._offered[1] if self._offered else None)
+        runner = CheckUnderWay(self._pool, ids, self.start_page.untested(), self._offered[1] if self._offered else None)
         self.under_way = runner, RunningPage(runner, self._pool.view)
         self.setCurrentIndex(self.addWidget(self.under_way[1]))
         self.under_way[1].setFocus()
         self._enable_actions()
         in_background(self, runner.run, partial(self._finished, runner), self._failed)
 
-    def _finished(self, runner: Runner, run: Run) -> None:
+    def _finished(self, runner: CheckUnderWay, run: Run) -> None:
         if runner.browser:
             self._pool.keep_browser(runner.browser)
         origin = f"Experiment: {self._offered[0].title[:200]}" if self._offered else ""

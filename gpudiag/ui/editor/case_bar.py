@@ -7,12 +7,14 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QComboBox, QCompleter, QLabel, QSizePolicy, QWidget
 
 from gpudiag.checks.check import Check
+from gpudiag.model.ids import CaseId
 from gpudiag.ui.controls import Banner, choice, group, refill
 from gpudiag.ui.flow import Flow
 from gpudiag.ui.widgets import VerdictBadge, column, label, row, tooltip
+from gpudiag.ui.workbench_signals import WorkbenchSignals
 from gpudiag.wording import MEANINGS
 from gpudiag.workbench.project import Project
-from gpudiag.workbench.state import Bench
+from gpudiag.workbench.workbench import Workbench
 
 _ROLES = {
     "snippet": "Which variant of this snippet is compiled",
@@ -41,7 +43,7 @@ class _Line(QLabel):
 
 
 class CaseBar(QWidget):
-    def __init__(self, bench: Bench, *buttons: QWidget) -> None:
+    def __init__(self, bench: Workbench, signals: WorkbenchSignals, *buttons: QWidget) -> None:
         super().__init__()
         self._bench = bench
         self._listed: Project | None = None
@@ -76,34 +78,36 @@ class CaseBar(QWidget):
         status = row(self.badge, self.verdict, self.summary, self.state, self.source, 4, *buttons, spacing=6)
         self.setLayout(column(self._flow, status, self.banner, spacing=6))
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
-        bench.chosen.connect(self.show_choice)
-        bench.state_changed.connect(self._show_state)
+        signals.chosen.connect(self.show_choice)
+        signals.state_changed.connect(self._show_state)
         self._show_state()
 
     def _pick(self, text: str) -> None:
-        if text.strip() and text != (self._bench.case and self._bench.case.check.name):
+        if text.strip() and text != (self._bench.state.case and self._bench.state.case.check.name):
             self._bench.choose_id(text.strip())
 
     def show_choice(self) -> None:
-        bench, case = self._bench, self._bench.case
-        if self._listed is not bench.project:
-            self._listed = bench.project
-            cases = [*(bench.project.cases if bench.project.path else ()), *bench.shipped.cases]
+        bench, case = self._bench, self._bench.state.case
+        if self._listed is not bench.state.project:
+            self._listed = bench.state.project
+            cases = [*(bench.state.project.cases if bench.state.project.path else ()), *bench.shipped.cases]
             refill(self.check_box, {name: name for name in sorted({each.check.name for each in cases})}, "")
             self._ids.setStringList([each.id for each in cases])
-        name = bench.case_id.partition(":")[0]
+        name = CaseId.parse(bench.state.case_id).check
         self.check_box.setCurrentIndex(self.check_box.findData(name))
-        self.check_box.setEditText(name if case else bench.case_id)
-        self.check_box.setToolTip(tooltip(f"{bench.case_id}\n\nPick a check, or type part of a case's id.".strip()))
+        self.check_box.setEditText(name if case else bench.state.case_id)
+        self.check_box.setToolTip(
+            tooltip(f"{bench.state.case_id}\n\nPick a check, or type part of a case's id.".strip())
+        )
         targets = {key: f"{key}: {target.info.renderer}" for key, target in bench.targets().items()}
-        self.target_box.setToolTip(tooltip(targets.get(bench.target_id, "The GPU and API that run the case")))
-        refill(self.target_box, targets or {"": "none open"}, bench.target_id)
+        self.target_box.setToolTip(tooltip(targets.get(bench.state.target_id, "The GPU and API that run the case")))
+        refill(self.target_box, targets or {"": "none open"}, bench.state.target_id)
         self.target_box.setEnabled(bool(targets))
         if self._check is not (case and case.check):
             self._make_axes(case.check if case else None)
         for axis, value in case.choices if case else ():
             assert case
-            values = [*case.check.values(axis, bench.project.store.library), value]
+            values = [*case.check.values(axis, bench.state.project.store.library), value]
             refill(self.axis_boxes[axis], {each: each for each in values}, value)
 
     def _make_axes(self, check: Check | None) -> None:
@@ -120,21 +124,23 @@ class CaseBar(QWidget):
             self._flow.addWidget(group(name, box))
 
     def _set_axis(self, name: str, value: str) -> None:
-        if case := self._bench.case:
+        if case := self._bench.state.case:
             self._bench.choose_id(case.changed(**{name: value}).id)
 
     def _show_state(self) -> None:
-        bench, latest = self._bench, self._bench.latest
-        self.banner.say(bench.notice)
-        self.state.setText("Running…" if bench.running else "Stale" if bench.stale else "")
-        self.state.setToolTip("" if bench.running else "The lanes are those of the last run that gave an output.")
+        bench, latest = self._bench, self._bench.state.latest
+        self.banner.say(bench.state.notice)
+        self.state.setText("Running…" if bench.state.running else "Stale" if bench.state.stale else "")
+        self.state.setToolTip("" if bench.state.running else "The lanes are those of the last run that gave an output.")
         self.badge.setVisible(bool(latest))
         self.verdict.setVisible(bool(latest))
         self.summary.setText(latest.summary() if latest else "Not run yet.")
         self.summary.setToolTip(tooltip(latest.result.reason[:2000] or latest.summary()) if latest else "")
         info = latest and latest.info
         edited = (
-            ", with your edits" if latest and latest.attempt and not latest.shipped and not bench.project.path else ""
+            ", with your edits"
+            if latest and latest.attempt and latest.authority == "author" and not bench.state.project.path
+            else ""
         )
         self.source.setText(
             f"{'on' if latest.attempt else 'stored, from'} {info.id[:20]}{edited}" if latest and info else ""

@@ -1,6 +1,5 @@
 """A text box for GLSL: line numbers, problems marked on their lines, indentation and completion."""
 
-import re
 from collections.abc import Container, Iterator, Sequence
 from difflib import SequenceMatcher
 
@@ -19,7 +18,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QCompleter, QPlainTextDocumentLayout, QPlainTextEdit, QTextEdit, QToolTip, QWidget
 
-from gpudiag.shader.glsl.vocabulary import BUILT_INS, KEYWORDS, TYPES
+from gpudiag.shader.glsl.typing_aids import completions, is_never_compiled
 from gpudiag.shader.logs import Problem
 from gpudiag.ui import theme
 from gpudiag.ui.controls import tone
@@ -29,8 +28,6 @@ from gpudiag.ui.widgets import styled, tooltip
 _INDENT = "    "
 _LEAST_TO_COMPLETE = 3
 _MOST_FADED = 1000
-_OURS = re.compile(r"\s*($|//|#\s*(when|otherwise|end|include|needs)\b)")
-_WORDS = BUILT_INS | KEYWORDS | TYPES
 _POPUP_KEYS = (Qt.Key.Key_Tab, Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape)
 
 
@@ -123,7 +120,7 @@ class CodeEdit(QPlainTextEdit):
         self._left_out = []
         for number in range(min(self.blockCount(), _MOST_FADED) if lines else 0):
             block = self.document().findBlockByNumber(number)
-            if number + 1 not in lines and not _OURS.match(block.text()):
+            if number + 1 not in lines and not is_never_compiled(block.text()):
                 self._left_out.append(QTextCursor(block))
                 self._left_out[-1].movePosition(QTextCursor.MoveOperation.EndOfBlock, QTextCursor.MoveMode.KeepAnchor)
         self._mark()
@@ -265,10 +262,9 @@ class CodeEdit(QPlainTextEdit):
         cursor.endEditBlock()
 
     def _offer_words(self, least: int) -> None:
-        popup, typed = self.completer.popup(), re.split(r"\W", self._line_so_far()[-60:])[-1]
+        popup, (typed, words) = self.completer.popup(), completions(self._line_so_far())
         assert popup
-        words = sorted(word for word in _WORDS if word.startswith(typed) and word != typed)
-        if len(typed) < least or not words or typed in _WORDS or "//" in self._line_so_far():
+        if len(typed) < least or not words:
             popup.hide()
             return
         self._words.setStringList(words)

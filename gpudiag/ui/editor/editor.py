@@ -9,7 +9,7 @@ from PySide6.QtCore import QSize, Qt, QUrl, Signal
 from PySide6.QtGui import QAction, QDesktopServices, QTextCursor
 from PySide6.QtWidgets import QInputDialog, QListWidget, QMessageBox, QPlainTextEdit, QSizePolicy, QTabWidget, QWidget
 
-from gpudiag.shader.edits import variant_of
+from gpudiag.shader.library import variant_of
 from gpudiag.shader.logs import Problem
 from gpudiag.ui import theme
 from gpudiag.ui.controls import Banner, button, choice, command, group, menu_button, refill
@@ -21,8 +21,9 @@ from gpudiag.ui.editor.impact_page import ImpactPage
 from gpudiag.ui.editor.inputs import InputsPage
 from gpudiag.ui.editor.watch_bar import WatchBar, expression_at
 from gpudiag.ui.widgets import column, frame, styled, tooltip
+from gpudiag.ui.workbench_signals import WorkbenchSignals
 from gpudiag.workbench.shown import Source
-from gpudiag.workbench.state import Bench
+from gpudiag.workbench.workbench import Workbench
 
 SOURCE, CHANGES, ASSEMBLED, INPUTS, IMPACT = range(5)
 _SHOWN_PROBLEMS = 4
@@ -31,14 +32,14 @@ _SHOWN_PROBLEMS = 4
 class Editor(QWidget):
     watch_wanted = Signal(str, QTextCursor)  # a file, and a selection in it
 
-    def __init__(self, bench: Bench, watch_bar: WatchBar) -> None:
+    def __init__(self, bench: Workbench, signals: WorkbenchSignals, watch_bar: WatchBar) -> None:
         super().__init__()
         self._bench, self._watch_bar = bench, watch_bar
         self.path = ""
         self._used: Sequence[str] = ()
         self._sources: Sequence[Source] = ()
         self.problems: Sequence[Problem] = ()
-        self.documents = Documents(self, bench.project.store)
+        self.documents = Documents(self, bench.state.project.store)
         self.documents.typed.connect(bench.touch)
         self.documents.changed.connect(self._files_changed)
         self.documents.failed.connect(bench.tell)
@@ -48,8 +49,8 @@ class Editor(QWidget):
             self.file_box, button(self.watch, "Watch"), button(self.revert, "Revert"), menu_button("More", self._more)
         )
         self.setLayout(column(tools, self.hint, self.tabs, self.find_bar, self.problem_list, spacing=5))
-        bench.chosen.connect(self._follow_choice)
-        bench.finished.connect(self._show_run)
+        signals.chosen.connect(self._follow_choice)
+        signals.finished.connect(self._show_run)
 
     def _make_parts(self) -> None:
         self.file_box = choice("File", "This case's files come first", 14)
@@ -118,20 +119,20 @@ class Editor(QWidget):
 
     def _follow_choice(self) -> None:
         bench = self._bench
-        if bench.project.store is not self.documents.store:
-            if bench.project.store.folder != self.documents.store.folder:
+        if bench.state.project.store is not self.documents.store:
+            if bench.state.project.store.folder != self.documents.store.folder:
                 self._watch_bar.forget()
                 self.open_file("")
-            self.documents.use(bench.project.store)
+            self.documents.use(bench.state.project.store)
             self._show_file()
         variant = variant_of(self.path)
-        if variant and bench.case and (chosen := bench.case.axes.get(variant[0], variant[1])) != variant[1]:
+        if variant and bench.state.case and (chosen := bench.state.case.axes.get(variant[0], variant[1])) != variant[1]:
             self._watch_bar.forget()
             self.open_file(f"snippets/{variant[0]}/{chosen}.glsl")
 
     def _show_run(self, fresh: bool) -> None:
-        bench, latest = self._bench, self._bench.latest
-        known = set(bench.project.store.paths()) if bench.has_files else set()
+        bench, latest = self._bench, self._bench.state.latest
+        known = set(bench.state.project.store.paths()) if bench.state.has_files else set()
         self.problems = latest.problems if latest else ()
         if not latest or latest.sources:
             self._sources = latest.sources if latest else ()
@@ -141,22 +142,22 @@ class Editor(QWidget):
             self.path = ""
         if not self.path or (fresh and self.path not in self._used and not self.problems):
             self.open_file(self._first_file(known))
-            if latest and not bench.case:
+            if latest and not bench.state.case:
                 self.tabs.setCurrentIndex(ASSEMBLED)
-        shown = latest if latest and latest.frames else bench.good
-        self.inputs.show_inputs(shown.inputs if shown else [], list(bench.inputs))
-        self.tabs.setTabEnabled(INPUTS, bool(bench.case))
+        shown = latest if latest and latest.frames else bench.state.good
+        self.inputs.show_inputs(shown.inputs if shown else [], list(bench.state.inputs))
+        self.tabs.setTabEnabled(INPUTS, bool(bench.state.case))
         self._list_problems()
         self._show_file()
 
     def _first_file(self, known: set[str]) -> str:
         """One that the user has edited, one that the compiler or the diagnosis blames, or the first wrong pass's."""
-        bench, latest = self._bench, self._bench.latest
-        cause = bench.origin.cause(bench.case_id) if bench.origin else ""
-        candidates = [bench.project.manifest] if bench.project.mistake else []
+        bench, latest = self._bench, self._bench.state.latest
+        cause = bench.state.origin.cause(bench.state.case_id) if bench.state.origin else ""
+        candidates = [bench.state.project.manifest] if bench.state.project.mistake else []
         blamed = [problem.path for problem in self.problems if problem.is_error]
         # A half-typed line is often reported in the file that follows it.
-        candidates += [*filter(bench.project.store.is_edited, [*blamed, *self._used]), *blamed]
+        candidates += [*filter(bench.state.project.store.is_edited, [*blamed, *self._used]), *blamed]
         candidates += [path for path in self._used if path.startswith(f"snippets/{cause}/")]
         if latest and (step := latest.result.first_wrong_pass or 0) < len(latest.sources):
             candidates += [
@@ -164,7 +165,11 @@ class Editor(QWidget):
             ]
         candidates += [
             *self._used,
-            *(sorted(bench.project.files(), key=lambda p: p.endswith(".toml")) if bench.project.path else ()),
+            *(
+                sorted(bench.state.project.files(), key=lambda p: p.endswith(".toml"))
+                if bench.state.project.path
+                else ()
+            ),
         ]
         return next((path for path in candidates if path in known), "")
 
@@ -178,13 +183,13 @@ class Editor(QWidget):
         """Picking another variant of one of the case's snippets switches the case to it."""
         self.open_file(path)
         self.tabs.setCurrentIndex(SOURCE)
-        case, variant = self._bench.case, variant_of(path)
+        case, variant = self._bench.state.case, variant_of(path)
         if case and variant and case.axes.get(variant[0], variant[1]) != variant[1]:
             self._bench.choose(case.changed(**{variant[0]: variant[1]}))
 
     def _show_file(self) -> None:
         bench, store, path = self._bench, self.documents.store, self.path
-        paths = [*self._used, *bench.project.files(), *[path] * bool(path)] if bench.has_files else []
+        paths = [*self._used, *bench.state.project.files(), *[path] * bool(path)] if bench.state.has_files else []
         marks = {
             each: " (yours)" if store.original(each) is None else " (edited)" * store.is_edited(each) for each in paths
         }
@@ -196,22 +201,22 @@ class Editor(QWidget):
             action.setEnabled(bool(path))
         self.revert.setEnabled(bool(path) and store.is_edited(path))
         self.new_variant.setEnabled(bool(variant_of(path)))
-        if bench.latest and not bench.case:
+        if bench.state.latest and not bench.state.case:
             self.hint.say(
                 "This machine does not have the case's files. Assembled shows its stored shaders; Run replays them."
             )
         elif (
             self._used
-            and path not in (*self._used, bench.project.manifest)
-            and not bench.outdated
+            and path not in (*self._used, bench.state.project.manifest)
+            and not bench.state.outdated
             and not self.problems
         ):
             self.hint.say("This case does not use this file. All cases finds and runs those that do.")
         else:
             self.hint.say("")
         self.code.show_problems([problem for problem in self.problems if problem.path == path])
-        if not bench.outdated:
-            sources = bench.latest.sources if bench.latest and not bench.notice else ()
+        if not bench.state.outdated:
+            sources = bench.state.latest.sources if bench.state.latest and not bench.state.notice else ()
             self.code.show_compiled({line for each in sources for file, line in each.origins if file == path})
         self.code.show_watch(self._watch_bar.selection)
         self._show_page()
@@ -245,18 +250,14 @@ class Editor(QWidget):
 
     def _go_to_problem(self) -> None:
         problem = self.problems[self.problem_list.currentRow()]
-        if self._bench.case and problem.path in self.documents.store.paths():
+        if self._bench.state.case and problem.path in self.documents.store.paths():
             self.open_file(problem.path)
             self.tabs.setCurrentIndex(SOURCE)
             self.code.go_to_line(problem.line)
             self.code.setFocus()
 
     def _files_changed(self, paths: list[str]) -> None:
-        if self._bench.project.manifest in paths or self._bench.project.mistake:
-            self._bench.reload_experiment()
-        else:
-            self._bench.changed()
-            self._bench.chosen.emit()  # there may be a new variant
+        self._bench.files_changed(paths)
         self._show_file()
 
     def _find(self, replacing: bool) -> None:
@@ -275,7 +276,7 @@ class Editor(QWidget):
         self.watch_wanted.emit(self.path, selection)
 
     def _revert(self) -> None:
-        store, path, case = self.documents.store, self.path, self._bench.case
+        store, path, case = self.documents.store, self.path, self._bench.state.case
         variant = variant_of(path)
         if store.original(path) is None and variant:
             question = f"{variant[1]} is your own variant, so it has no original. Delete it?"
@@ -298,11 +299,11 @@ class Editor(QWidget):
     def _rerun_users(self) -> None:
         self.documents.save()
         bench = self._bench
-        if bench.target and bench.case and self.path:
+        if bench.target and bench.state.case and self.path:
             self.tabs.setCurrentIndex(IMPACT)
-            edited = replace(bench.trial(bench.case), inputs={})
-            cases = list(dict.fromkeys([bench.case, *bench.project.cases]))
-            self.impact.start(bench.target, self.path, cases, edited, bench.project.store.base)
+            edited = replace(bench.trial(bench.state.case), inputs={})
+            cases = list(dict.fromkeys([bench.state.case, *bench.state.project.cases]))
+            self.impact.start(bench.target, self.path, cases, edited, bench.state.project.store.base)
         else:
             self.hint.say("Open a case and a target first.")
 

@@ -1,18 +1,11 @@
 """Colours for GLSL and for diffs."""
 
-import re
-
 from PySide6.QtGui import QColor, QSyntaxHighlighter, QTextCharFormat, QTextDocument
 
-from gpudiag.shader.glsl.vocabulary import BUILT_INS, KEYWORDS, TYPES
+from gpudiag.shader.glsl.typing_aids import pieces
 from gpudiag.ui import theme
 from gpudiag.ui.controls import tone
 
-_TOKEN = re.compile(
-    r"(?P<comment>//.*|/\*.*?\*/)|(?P<unclosed>/\*.*)|(?P<directive>^\s*#\s*\w+|\$\{?\w+\}?)|(?P<text>\"[^\"]*\")"
-    r"|(?P<number>0[xX][0-9a-fA-F]+[uU]?|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?[a-zA-Z]*)|(?P<word>\w+)"
-)
-_KINDS = dict.fromkeys(KEYWORDS, "keyword") | dict.fromkeys(TYPES, "type") | dict.fromkeys(BUILT_INS, "built_in")
 # On a light and on a dark background.
 _COLOURS = {
     "keyword": ("#8a3fc0", "#cf9cf5"),
@@ -35,14 +28,10 @@ class _Themed(QSyntaxHighlighter):
 
 class GlslHighlighter(_Themed):
     def highlightBlock(self, text: str) -> None:
-        opening = "/*" if self.previousBlockState() == _IN_COMMENT else ""
-        kind = None
-        for token in _TOKEN.finditer(opening + text):
-            kind = _KINDS.get(token[0]) if token.lastgroup == "word" else token.lastgroup
-            if kind:
-                start = max(0, token.start() - len(opening))
-                self.setFormat(start, token.end() - len(opening) - start, QColor(_COLOURS[kind][theme.colors().dark]))
-        self.setCurrentBlockState(_IN_COMMENT if kind == "unclosed" else 0)
+        found = list(pieces(text, self.previousBlockState() == _IN_COMMENT))
+        for kind, start, end in found:
+            self.setFormat(start, end - start, QColor(_COLOURS[kind][theme.colors().dark]))
+        self.setCurrentBlockState(_IN_COMMENT if found and found[-1].kind == "unclosed" else 0)
 
 
 class DiffHighlighter(_Themed):

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from gpudiag.checks.check import Case
-from gpudiag.running.trial import Trial
+from gpudiag.running.attempt import Trial
 from gpudiag.shader.library import Library
 from gpudiag.targets.target import Target
 from gpudiag.ui import theme
@@ -18,7 +18,7 @@ from gpudiag.ui.controls import button, command, group
 from gpudiag.ui.tasks import on_window_thread
 from gpudiag.ui.widgets import column, label, progress_bar, styled, tooltip
 from gpudiag.wording import counted
-from gpudiag.workbench.impact import EFFECTS, Change, measure, users
+from gpudiag.workbench.impact import EFFECTS, Impact, measure, users
 
 
 class ImpactPage(QWidget):
@@ -27,7 +27,7 @@ class ImpactPage(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.changes: list[Change] = []
+        self.impacts: list[Impact] = []
         self.background = Background(self)
         self._cancel = threading.Event()
         self.summary = label("Rerun every case that uses this file, with and without your edits.")
@@ -54,14 +54,14 @@ class ImpactPage(QWidget):
         def report(done: int, total: int) -> None:
             on_window_thread(self, lambda: self._show_progress(done, total))
 
-        def work() -> list[Change]:
+        def work() -> list[Impact]:
             pairs = list(users(path, takewhile(lambda _: not cancel.is_set(), cases), base, target.info))
             return measure(target, pairs, edited, base, report, cancel)
 
         self.tree.clear()
         self._end(f"Rerunning every case that uses {path} on {target.info.id}…", running=True)
         self._show_progress(0, 0)
-        self.background.start("impact", work, lambda changes: self._show(changes, path, target.info.id))
+        self.background.start("impact", work, lambda impacts: self._show(impacts, path, target.info.id))
 
     def cancel(self) -> None:
         self._cancel.set()
@@ -76,22 +76,22 @@ class ImpactPage(QWidget):
         self._stop.setVisible(running)
         self.progress.setVisible(running)
 
-    def _show(self, changes: list[Change], path: str, target: str) -> None:
-        self.changes = changes
-        counts = Counter(change.effect for change in changes)
+    def _show(self, impacts: list[Impact], path: str, target: str) -> None:
+        self.impacts = impacts
+        counts = Counter(impact.effect for impact in impacts)
         stopped = "Cancelled. " if self._cancel.is_set() else ""
         tally = f"{counts['fixed']:,} fixed, {counts['broken']:,} broken, {counts['still wrong']:,} still wrong"
-        self._end(f"{stopped}{tally}, of {counted(len(changes), 'case')} with {path} on {target}.")
+        self._end(f"{stopped}{tally}, of {counted(len(impacts), 'case')} with {path} on {target}.")
         headings = {e: QTreeWidgetItem(self.tree, [f"{e.capitalize()} ({counts[e]:,})"]) for e in EFFECTS if counts[e]}
-        for index, change in enumerate(changes):
-            item = QTreeWidgetItem(headings[change.effect], [change.case.id, change.before, change.after])
+        for index, impact in enumerate(impacts):
+            item = QTreeWidgetItem(headings[impact.effect], [impact.case.id, impact.before, impact.after])
             item.setData(0, Qt.ItemDataRole.UserRole, index)
-            item.setToolTip(0, tooltip(f"{change.case.id}\nDouble-click to open it."))
-            item.setIcon(1, theme.verdict_icon(change.before))
-            item.setIcon(2, theme.verdict_icon(change.after))
+            item.setToolTip(0, tooltip(f"{impact.case.id}\nDouble-click to open it."))
+            item.setIcon(1, theme.verdict_icon(impact.before))
+            item.setIcon(2, theme.verdict_icon(impact.after))
         for effect, heading in headings.items():
             heading.setExpanded(effect in EFFECTS[:3])
 
     def _activated(self, item: QTreeWidgetItem) -> None:
         if item.parent():
-            self.case_chosen.emit(self.changes[item.data(0, Qt.ItemDataRole.UserRole)].case.id)
+            self.case_chosen.emit(self.impacts[item.data(0, Qt.ItemDataRole.UserRole)].case.id)

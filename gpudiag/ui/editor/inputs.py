@@ -8,8 +8,8 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtWidgets import QLineEdit, QTableView, QWidget
 
 from gpudiag.errors import BadInput
-from gpudiag.model.results import Frame
-from gpudiag.oracle.summary import bits_text, number_text
+from gpudiag.model.evidence import Frame
+from gpudiag.oracle.values import bits_text, number_text
 from gpudiag.ui.controls import Banner, button, choice, command, group, refill, small_mono_font
 from gpudiag.ui.widgets import column, styled
 from gpudiag.workbench.values import parse_value

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 from gpudiag.errors import BadInput
 from gpudiag.saving import save
 from gpudiag.shader.edits import EditStore
-from gpudiag.ui.files import ask_where_to_save
+from gpudiag.ui.file_dialogs import ask_where_to_save
 
 _Button = QMessageBox.StandardButton
 

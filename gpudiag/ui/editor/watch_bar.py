@@ -1,15 +1,14 @@
 """Says what is being watched, and warns when watching changes the result."""
 
-import re
-
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QSizePolicy, QSpinBox, QWidget
 
+from gpudiag.shader.glsl.typing_aids import assigned_value
 from gpudiag.ui.controls import Banner, button, command, group
 from gpudiag.ui.widgets import row, styled
 from gpudiag.wording import counted
-from gpudiag.workbench.shown import Snapshot
+from gpudiag.workbench.shown import Shown
 from gpudiag.workbench.watch import Watch
 
 
@@ -21,8 +20,8 @@ def expression_at(cursor: QTextCursor) -> QTextCursor:
     text, start = found.selectedText(), found.selectionStart()
     end = found.selectionEnd() - (len(text) - len(text.rstrip("; \u2029")))
     line = found.document().findBlock(end)
-    if value := re.match(r"\s*=(?!=)\s*([^;]+);", line.text()[end - line.position() :]):
-        start, end = end + value.start(1), end + value.end(1)
+    if value := assigned_value(line.text()[end - line.position() :]):
+        start, end = end + value[0], end + value[1]
     found.setPosition(start)
     found.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
     return found
@@ -80,15 +79,15 @@ class WatchBar(QWidget):
         )
         return Watch(self._path, before, expression, after, self.evaluation.value(), self._step)
 
-    def show_result(self, snapshot: Snapshot) -> None:
-        watched = snapshot.watched
-        if not self.selection or not (watched or snapshot.watch_problem):
+    def show_result(self, shown: Shown) -> None:
+        watched = shown.watched
+        if not self.selection or not (watched or shown.watch_problem):
             return
         expression = " ".join(self.selection.selectedText().split())[:80]
         self._choice.setVisible(bool(watched and max(watched.evaluations, self.evaluation.value()) > 1))
         self.show()
         if not watched:
-            self.banner.say(f"Cannot watch “{expression}”. {snapshot.watch_problem}", "warning")
+            self.banner.say(f"Cannot watch “{expression}”. {shown.watch_problem}", "warning")
             return
         self.evaluation.setMaximum(max(watched.evaluations, self.evaluation.value()))
         self.evaluation.setSuffix(f" of {watched.evaluations}")

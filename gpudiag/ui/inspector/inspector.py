@@ -18,12 +18,13 @@ from PySide6.QtWidgets import (
 )
 
 from gpudiag.errors import BadInput
-from gpudiag.oracle.judge import Judged
-from gpudiag.oracle.summary import worst_first
+from gpudiag.model.evidence import Frame
+from gpudiag.model.results import Authority
+from gpudiag.oracle.values import badness
 from gpudiag.saving import save
 from gpudiag.ui.background import Background
 from gpudiag.ui.controls import Banner, button, choice, command, group, menu_button, refill
-from gpudiag.ui.files import ask_where_to_save
+from gpudiag.ui.file_dialogs import ask_where_to_save
 from gpudiag.ui.flow import Flow
 from gpudiag.ui.inspector.bars import Bars
 from gpudiag.ui.inspector.legend import Legend
@@ -50,10 +51,10 @@ class Inspector(QWidget):
         super().__init__()
         self.lanes: Lanes | None = None
         self.position = 0
-        self._frames: Sequence[Judged] = ()
-        self._shipped = True
+        self._frames: Sequence[Frame] = ()
+        self._authority: Authority = "specification"
         self._other_targets: Sequence[str] = ()
-        self._other: tuple[str, Sequence[Judged]] | None = None
+        self._other: tuple[str, Sequence[Frame]] | None = None
         self._other_lanes: tuple[str, Lanes] | None = None
         self._sliders: list[QSlider] = []
         self._mode = "actual"  # as the user wants it, even while a frame with no expected values shows
@@ -165,15 +166,15 @@ class Inspector(QWidget):
 
     def show_frames(
         self,
-        frames: Sequence[Judged],
-        shipped: bool = True,
+        frames: Sequence[Frame],
+        authority: Authority = "specification",
         fresh: bool = True,
         placeholder: str = "",
         index: int | None = None,
     ) -> None:
         """A fresh set opens on its first wrong frame's worst value. Otherwise the user's choices stay."""
-        kept = (self.lanes.index, self.lanes.judged.frame.title) if self.lanes and not fresh else None
-        self._frames, self._shipped, self._other = frames, shipped, None
+        kept = (self.lanes.index, self.lanes.frame.title) if self.lanes and not fresh else None
+        self._frames, self._authority, self._other = frames, authority, None
         if not frames:
             self.background.drop()
             self.lanes = None
@@ -183,7 +184,7 @@ class Inspector(QWidget):
         grades = [each.grade for each in frames]
         if index is None:
             first_wrong = grades.index(max(grades)) if any(grades) else len(frames) - 1
-            index = kept[0] if kept and kept in enumerate(each.frame.title for each in frames) else first_wrong
+            index = kept[0] if kept and kept in enumerate(each.title for each in frames) else first_wrong
         refill(self.frame_box, {str(at): _frame_text(each) for at, each in enumerate(frames)}, str(index))
         self._seek_failure = fresh
         if fresh:
@@ -192,20 +193,20 @@ class Inspector(QWidget):
 
     def show_frame(self, index: int) -> None:
         self.frame_box.setCurrentIndex(index)
-        self.lanes = Lanes(self._frames, index, self._shipped)
+        self.lanes = Lanes(self._frames, index, self._authority)
         self._draw()
 
     def offer_others(self, targets: Sequence[str]) -> None:
         self._other_targets = targets
 
-    def show_other(self, target: str, frames: Sequence[Judged], problem: str = "") -> None:
+    def show_other(self, target: str, frames: Sequence[Frame], problem: str = "") -> None:
         self._other = target, frames
         self._draw()
         if problem:
             self.banner.say(problem, "quirk")
 
     def _fill_modes(self, lanes: Lanes) -> None:
-        modes = {mode: text for mode, text in _MODES.items() if lanes.judged.bounds or mode == "actual"}
+        modes = {mode: text for mode, text in _MODES.items() if lanes.frame.bounds or mode == "actual"}
         versus = {f"{_VERSUS}{target}": f"Versus {target}" for target in self._other_targets}
         refill(self.mode_box, modes | versus, self._mode)
 
@@ -234,7 +235,7 @@ class Inspector(QWidget):
             _ = lanes.owners, lanes.failures_per_lane, other and other.owners
             return as_lanes(shading) if leading is None else as_tensor(shading, leading)
 
-        if len(lanes.judged.frame.data) <= _QUICK_BYTES:
+        if len(lanes.frame.data) <= _QUICK_BYTES:
             self.background.drop("picture")
             self._show(draw())
         else:
@@ -245,8 +246,8 @@ class Inspector(QWidget):
             self.banner.say(f"Waiting for {target}…")
             self.other_wanted.emit(target)
             return None
-        frames, own = self._other[1], lanes.judged.frame
-        if lanes.index < len(frames) and frames[lanes.index].frame.layout == own.layout:
+        frames, own = self._other[1], lanes.frame
+        if lanes.index < len(frames) and frames[lanes.index].layout == own.layout:
             return target, Lanes(frames, lanes.index)
         self.banner.say(f"{target} has no tensor to compare with this one, so the actual values are shown.", "quirk")
         return None
@@ -313,7 +314,7 @@ class Inspector(QWidget):
             if before.layout.grid == lanes.layout.grid:
                 return self.position
         first = lanes.failures[:100_000]
-        return lanes.position(int(first[worst_first(lanes.part(first)).argmax()]) if first.size else 0)
+        return lanes.position(int(first[badness(lanes.part(first)).argmax()]) if first.size else 0)
 
     def _chart(self, lanes: Lanes | None) -> None:
         self.background.drop("errors")
@@ -322,7 +323,7 @@ class Inspector(QWidget):
         if not lanes or not lanes.bounds:
             self.lane_bars.show_counts({}, instead=instead)
             return
-        code = colours.QUIRK if lanes.verdicts[lanes.judged.grade] == "quirk" else colours.FAILED
+        code = colours.QUIRK if lanes.verdicts[lanes.frame.grade] == "quirk" else colours.FAILED
         self.lane_bars.show_counts(dict(zip(lane_names(lanes.layout), lanes.failures_per_lane, strict=True)), code)
         self.background.start(
             "errors", lambda: dict(zip(ERROR_BINS, error_counts(lanes), strict=True)), self.error_bars.show_counts
@@ -383,10 +384,9 @@ class Inspector(QWidget):
         in_background(self, write, lambda _: self.banner.say(f"Saved {path}"), self.background.failed.emit)
 
 
-def _frame_text(judged: Judged) -> str:
-    frame = judged.frame
+def _frame_text(frame: Frame) -> str:
     name = f"input {frame.title}" if frame.role == "input" else frame.title
-    return f"{name}{' (wrong)' if judged.grade else ''}"
+    return f"{name}{' (wrong)' if frame.grade else ''}"
 
 
 def _failure_text(lanes: Lanes, element: int) -> str:

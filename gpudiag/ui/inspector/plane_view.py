@@ -225,7 +225,7 @@ class PlaneView(pg.GraphicsView):  # type: ignore[misc]
         lanes = self.picture.shading.lanes
         if lanes.bounds:
             painter.setFont(self.font())
-            painter.setPen(tone(lanes.verdicts[lanes.judged.grade] if plane.failures else "muted"))
+            painter.setPen(tone(lanes.verdicts[lanes.frame.grade] if plane.failures else "muted"))
             painter.drawText(
                 line, Qt.AlignmentFlag.AlignLeft, f"{plane.failures:,} wrong" if plane.failures else "all pass"
             )

@@ -9,11 +9,12 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
 from gpudiag.model.results import Verdict
-from gpudiag.report.archive.bundle import read_bundle
+from gpudiag.report.archive.folders import is_folder_of_reports
+from gpudiag.report.bundle import read_bundle
 from gpudiag.report.compare.fleet import Fleet, Group, Spread, group_reports
 from gpudiag.report.compare.pair import Comparison, Difference, TargetComparison, compare_runs, lane_text
 from gpudiag.session import Run
-from gpudiag.ui.files import REPORTS, ask_for_file, ask_for_folder, is_folder_of_reports
+from gpudiag.ui.file_dialogs import REPORTS, ask_for_file, ask_for_folder
 from gpudiag.ui.tasks import in_background
 from gpudiag.ui.views import Node, Tree
 from gpudiag.ui.widgets import STRETCH, button, column, label, row, show_problem, styled

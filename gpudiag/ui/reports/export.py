@@ -7,11 +7,11 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
-from gpudiag.report.archive.bundle import bundle_contents, zipped
+from gpudiag.report.bundle import bundle_contents, zipped
 from gpudiag.saving import save
 from gpudiag.session import Run
 from gpudiag.ui import theme
-from gpudiag.ui.files import ask_where_to_save
+from gpudiag.ui.file_dialogs import ask_where_to_save
 from gpudiag.ui.tasks import in_background
 from gpudiag.ui.views import Node, Tree
 from gpudiag.ui.widgets import button, column, label, row, show_problem, splitter, styled

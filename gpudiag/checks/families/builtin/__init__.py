@@ -27,10 +27,12 @@ _REGION_TOPICS = {
     "special": Topic(
         "Some built-ins do not follow IEEE 754 for NaN and infinity",
         "A NaN or an infinity can vanish or appear, so masks of -Inf and NaN checks act otherwise than on the CPU.",
+        key="some-built-ins-do-not-follow-ieee-754-for-nan-and-infinity",
     ),
     "large": Topic(
         "Some built-ins fail on very large or very small inputs",
         "Values near the ends of the float range give NaN or other results than on the CPU.",
+        key="some-built-ins-fail-on-very-large-or-very-small-inputs",
     ),
 }
 _TYPES = {
@@ -54,9 +56,9 @@ def _parameters(builtin: Builtin) -> list[str]:
 
 
 @cache
-def _program(company: tuple[str, ...], width: str) -> dict[str, object]:
+def _program(sharing: tuple[str, ...], width: str) -> dict[str, object]:
     """The constants that make one program of these built-ins."""
-    members, types = [BUILTINS[name] for name in company], _TYPES[width]
+    members, types = [BUILTINS[name] for name in sharing], _TYPES[width]
     calls = []
     for member in members:
         arguments = ", ".join(
@@ -97,9 +99,9 @@ def _build(builtin: Builtin, setup: Setup) -> Plan:
         bounds = builtin.reference(m, **{name: m.from_bits(each) for name, each in given.items()})
         return _of_special_values(exactly(bounds), given.values(), of) if setup["region"] == "special" else bounds
 
-    company = tuple(
+    sharing = tuple(
         name
-        for name in setup.company or (setup.name,)
+        for name in setup.sharing or (setup.name,)
         if (BUILTINS[name].scalar or width == "vec4") and (BUILTINS[name].mediump or not mediump)
     )
     plan = probe(
@@ -109,8 +111,8 @@ def _build(builtin: Builtin, setup: Setup) -> Plan:
         expect,
         output=builtin.output,
         lanes=lanes,
-        uniforms={"operation": company.index(setup.name)},
-        constants=_program(company, width),
+        uniforms={"operation": sharing.index(setup.name)},
+        constants=_program(sharing, width),
     )
     # A shared program may declare operands that this built-in does not use.
     step = replace(plan.steps[0], bind={f"{name}_bits": "a" for name in "bc"} | dict(plan.steps[0].bind))
@@ -121,7 +123,9 @@ def _build(builtin: Builtin, setup: Setup) -> Plan:
 def _topic(builtin: Builtin, axes: Choices) -> Topic:
     region = axes["region"]
     inaccurate = Topic(
-        f"{builtin.name} is inaccurate", f"Anything that is computed with {builtin.name} comes out wrong."
+        f"{builtin.name} is inaccurate",
+        f"Anything that is computed with {builtin.name} comes out wrong.",
+        key=f"{builtin.name.lower()}-is-inaccurate",
     )
     return builtin.topics.get(region) or _REGION_TOPICS.get(region, inaccurate)
 

@@ -17,10 +17,12 @@ from gpudiag.numerics.functions import Math
 _ROUGH_TRIGONOMETRY = Topic(
     "Some trigonometric functions are rough",
     "They are right to only three or four digits, which is less than ML libraries' own tests expect.",
+    key="some-trigonometric-functions-are-rough",
 )
 _HYPERBOLIC_RANGE = Topic(
     "Inverse hyperbolic functions fail on large inputs",
     "asinh and acosh lose their digits or overflow where the true result is a small number.",
+    key="inverse-hyperbolic-functions-fail-on-large-inputs",
 )
 # Magnitudes for formulas that multiply several operands, whose intermediate results would otherwise overflow.
 _PRODUCT_REACH = 40

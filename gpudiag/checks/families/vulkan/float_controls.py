@@ -92,6 +92,7 @@ CHECKS = [
         topic=Topic(
             "The rounding mode that a shader asks for is ignored",
             "Engines that ask for round-to-even, so that their fp16 results match the CPU's, get other bits.",
+            key="the-rounding-mode-that-a-shader-asks-for-is-ignored",
         ),
         clause=_CLAUSE + "under RoundingModeRTE or RTZ, correctly rounded results use that mode.",
     ),
@@ -107,6 +108,7 @@ CHECKS = [
         topic=Topic(
             "The treatment of subnormals that a shader asks for is ignored",
             "Very small weights and scales turn to zero, or fail to, against the engine's wish.",
+            key="the-treatment-of-subnormals-that-a-shader-asks-for-is-ignored",
         ),
         clause=_CLAUSE + "DenormPreserve keeps subnormals, and DenormFlushToZero flushes subnormal results.",
     ),
@@ -118,6 +120,7 @@ CHECKS = [
         topic=Topic(
             "NaN and infinity are lost although the shader asks to keep them",
             "Masks of -Inf and checks for NaN fail even in engines that switch fast maths off.",
+            key="nan-and-infinity-are-lost-although-the-shader-asks-to-keep-them",
         ),
         clause=_CLAUSE + "under SignedZeroInfNanPreserve, arithmetic and comparisons must not ignore NaN or infinity.",
     ),

@@ -29,10 +29,12 @@ _REGION_TOPICS = {
     "large": Topic(
         "Some fp16 built-ins fail on large or small inputs",
         "With fp16 arithmetic, activations that a half can hold give NaN or other results than on the CPU.",
+        key="some-fp16-built-ins-fail-on-large-or-small-inputs",
     ),
     "special": Topic(
         "Some fp16 built-ins do not follow IEEE 754 for NaN and infinity",
         "With fp16 arithmetic a NaN or an infinity can vanish or appear, and halves overflow at only 65,504.",
+        key="some-fp16-built-ins-do-not-follow-ieee-754-for-nan-and-infinity",
     ),
 }
 _CLAUSE = "Vulkan, Precision and Operation of SPIR-V Instructions"
@@ -47,9 +49,9 @@ def _operand_names(builtin: Builtin) -> list[str]:
 
 
 @cache
-def _program(company: tuple[str, ...]) -> tuple[list[str], dict[str, object]]:
+def _program(sharing: tuple[str, ...]) -> tuple[list[str], dict[str, object]]:
     """The operands and the constants of one program for these checks."""
-    members = [_builtin(name) for name in company]
+    members = [_builtin(name) for name in sharing]
     calls = [f"return op_{member.name}({', '.join(_operand_names(member))});" for member in members]
     names = max(map(_operand_names, members), key=len)
     return names, {
@@ -72,9 +74,9 @@ def _program(company: tuple[str, ...]) -> tuple[list[str], dict[str, object]]:
 
 def _arithmetic(setup: Setup) -> Plan:
     require(setup.info.dialect, "float16")  # early, to spare making inputs for a case that is skipped
-    builtin, company = _builtin(setup.name), setup.company or (setup.name,)
+    builtin, sharing = _builtin(setup.name), setup.sharing or (setup.name,)
     operands = [values[:_COUNT].astype(np.float16) for values in builtin.regions[setup["region"]](setup.seed, FP16)]
-    names, constants = _program(company)
+    names, constants = _program(sharing)
 
     @wraps(builtin.reference)
     def expect(m: Math, **given: Bounds) -> Operand:
@@ -86,14 +88,18 @@ def _arithmetic(setup: Setup) -> Plan:
         dict(zip(names, operands, strict=False)),
         expect,
         "f16",
-        {"operation": company.index(setup.name)},
+        {"operation": sharing.index(setup.name)},
         constants,
         bind=dict.fromkeys(names[len(operands) :], "a"),  # a shared program may declare more than this one uses
     )
 
 
 def _topic(name: str, axes: Choices) -> Topic:
-    inaccurate = Topic(f"fp16 {name} is inaccurate", f"With fp16 arithmetic, whatever uses {name} comes out wrong.")
+    inaccurate = Topic(
+        f"fp16 {name} is inaccurate",
+        f"With fp16 arithmetic, whatever uses {name} comes out wrong.",
+        key=f"fp16-{name.lower()}-is-inaccurate",
+    )
     return _REGION_TOPICS.get(axes["region"], inaccurate)
 
 
@@ -156,6 +162,7 @@ CHECKS = [
         topic=Topic(
             "A run-time index picks the wrong lane of a half vector",
             "Layers that reorder packed fp16 data, such as permute, mix up their channels.",
+            key="a-run-time-index-picks-the-wrong-lane-of-a-half-vector",
         ),
         clause="GLSL 4.60, 5.5: a subscript selects that component of a vector.",
         reports=("R28",),
@@ -168,6 +175,7 @@ CHECKS = [
         topic=Topic(
             "One value stored in four half lanes does not reach them all",
             "With fp16 storage, softmax and normalize get garbage in some channels.",
+            key="one-value-stored-in-four-half-lanes-does-not-reach-them-all",
         ),
         clause="GLSL 4.60, 5.4.2: a vector made from one scalar has that value in every component.",
         reports=("R29",),

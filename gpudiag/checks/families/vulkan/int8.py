@@ -35,7 +35,11 @@ CHECKS = [
         kind="probe",
         build=_unpack,
         axes={"byte_unpack": snippet("byte_unpack", "narrow")},
-        topic=Topic("Bytes unpacked from a 16-bit value are wrong", "Models with 8-bit weights produce gibberish."),
+        topic=Topic(
+            "Bytes unpacked from a 16-bit value are wrong",
+            "Models with 8-bit weights produce gibberish.",
+            key="bytes-unpacked-from-a-16-bit-value-are-wrong",
+        ),
         clause="GL_EXT_shader_explicit_arithmetic_types: unpack8 gives the least significant byte first.",
         reports=("R30",),
     ),
@@ -44,7 +48,11 @@ CHECKS = [
         kind="probe",
         build=_arithmetic,
         axes={"operation": workload("widen", "nibbles")},
-        topic=Topic("8-bit integers are loaded or computed wrongly", "Quantised models get wrong weights."),
+        topic=Topic(
+            "8-bit integers are loaded or computed wrongly",
+            "Quantised models get wrong weights.",
+            key="8-bit-integers-are-loaded-or-computed-wrongly",
+        ),
         clause="GL_EXT_shader_8bit_storage and GL_EXT_shader_explicit_arithmetic_types: integer arithmetic is exact.",
     ),
 ]

@@ -47,6 +47,7 @@ def _workgroup(setup: Setup) -> Plan:
 _TOPIC = Topic(
     "A specialization constant has the wrong value",
     "Kernels that are built for a known shape use a wrong size, and read or write the wrong elements.",
+    key="a-specialization-constant-has-the-wrong-value",
 )
 _CLAUSE = "Vulkan, Specialization Constants: the value given when the pipeline is built replaces the default."
 

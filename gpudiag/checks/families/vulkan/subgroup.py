@@ -18,14 +18,18 @@ _ASSUMING = {
     "two_level": Topic(
         "Subgroups are smaller than some kernels assume",
         "A kernel that joins its subgroups' results in one more subgroup operation leaves some of them out.",
+        key="subgroups-are-smaller-than-some-kernels-assume",
     ),
     "butterfly": Topic(
         "Subgroups do not have the size that the driver advertises",
         "Reductions that trust the size, as flash attention's do, leave values out or take in garbage.",
+        key="subgroups-do-not-have-the-size-that-the-driver-advertises",
     ),
 }
 _WRONG = Topic(
-    "Subgroup operations give wrong results", "Softmax, attention and matrix kernels that use them go wrong."
+    "Subgroup operations give wrong results",
+    "Softmax, attention and matrix kernels that use them go wrong.",
+    key="subgroup-operations-give-wrong-results",
 )
 _CLAUSE = "Vulkan, Group Operations, and GL_KHR_shader_subgroup: an operation spans the active lanes of one subgroup."
 

@@ -12,39 +12,47 @@ from gpudiag.experiments.write import write_experiment, write_template
 from gpudiag.running.trial import run_trial
 from gpudiag.session import Run
 from gpudiag.targets.target import Target
+from gpudiag.ui.background import Background
 from gpudiag.ui.controls import button, command
 from gpudiag.ui.editor.case_bar import CaseBar
 from gpudiag.ui.editor.editor import Editor
 from gpudiag.ui.editor.unsaved import settle_unsaved
 from gpudiag.ui.editor.watch_bar import WatchBar
-from gpudiag.ui.files import ask_for_file
+from gpudiag.ui.file_dialogs import ask_for_file
 from gpudiag.ui.gl_view import GlView
 from gpudiag.ui.inspector.inspector import Inspector
 from gpudiag.ui.widgets import column, splitter
-from gpudiag.workbench.shown import Snapshot
-from gpudiag.workbench.state import Bench
+from gpudiag.ui.workbench_signals import WorkbenchSignals
+from gpudiag.workbench.shown import Shown
+from gpudiag.workbench.workbench import Workbench
 
 _FIRST_CASE = "binary.minimum"
 
 
-class Workbench(QWidget):
+class WorkbenchScreen(QWidget):
     run_experiment = Signal(Path)  # to check and diagnose all its cases
 
     def __init__(self, targets: Callable[[], Mapping[str, Target]], gl_view: GlView | None) -> None:
         super().__init__()
         self._gl_view = gl_view
-        self._shown: Snapshot | None = None
+        self._shown: Shown | None = None
         self._show_watch_next = False
         self._target_ids: list[str] = []
         self._target_poll = QTimer(self, interval=500)
         self._target_poll.timeout.connect(self._follow_targets)
-        bench = self.bench = Bench(self, targets)
+        signals, self.background = WorkbenchSignals(self), Background(self)
+        bench = self.bench = Workbench(targets, self.background, signals.listener())
+        self.background.failed.connect(bench.failed)
         self.watch_bar, self.inspector = WatchBar(), Inspector()
-        self.editor = Editor(bench, self.watch_bar)
+        self.editor = Editor(bench, signals, self.watch_bar)
         self._make_actions()
         self._diagnose_button = button(self.diagnose, "Diagnose")
         self.case_bar = CaseBar(
-            bench, button(self.run, "Run", "primary"), self._diagnose_button, button(self.show_editor, "Edit shader")
+            bench,
+            signals,
+            button(self.run, "Run", "primary"),
+            self._diagnose_button,
+            button(self.show_editor, "Edit shader"),
         )
         self.splitter = splitter("workbench", self.inspector, self.editor, [1000, 1000])
         self.editor.hide()
@@ -52,14 +60,14 @@ class Workbench(QWidget):
         layout.setStretch(2, 1)
         self.setLayout(layout)
         bench.watch = self.watch_bar.watch
-        bench.chosen.connect(self._show_choice)
-        bench.finished.connect(self._show_run)
-        bench.state_changed.connect(self._show_state)
-        bench.other_finished.connect(self.inspector.show_other)
+        signals.chosen.connect(self._show_choice)
+        signals.finished.connect(self._show_run)
+        signals.state_changed.connect(self._show_state)
+        signals.other_finished.connect(self.inspector.show_other)
         self.inspector.other_wanted.connect(bench.fetch_other)
         self.editor.watch_wanted.connect(self._watch)
         self.watch_bar.changed.connect(self._run)
-        bench.chosen.emit()
+        signals.chosen.emit()
 
     def _make_actions(self) -> None:
         self.run = command(self, "&Run", self._run, "F5", "Run this case on the chosen target")
@@ -97,14 +105,14 @@ class Workbench(QWidget):
         self._set_editor_visible(True)
 
     def new_experiment(self, folder: Path) -> None:
-        self.bench.background.start("save", partial(write_template, folder), partial(self.open_experiment, own=True))
+        self.background.start("save", partial(write_template, folder), partial(self.open_experiment, own=True))
 
     def save_as_experiment(self, folder: Path) -> None:
         self.editor.documents.save()
         bench = self.bench
-        if (target := bench.target) and bench.case:
-            trial = bench.trial(bench.case)
-            bench.background.start(
+        if (target := bench.target) and bench.state.case:
+            trial = bench.trial(bench.state.case)
+            self.background.start(
                 "save",
                 lambda: write_experiment(run_trial(target, trial), folder),
                 partial(self.open_experiment, own=True),
@@ -117,10 +125,10 @@ class Workbench(QWidget):
         return settle_unsaved(self, self.bench.stores())
 
     def shutdown(self) -> None:
-        self.bench.automatic = False
+        self.bench.stop()
         self.editor.documents.save()
         self.editor.impact.cancel()
-        for part in (self.bench, self.inspector, self.editor.impact):
+        for part in (self, self.inspector, self.editor.impact):
             part.background.drop()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -136,10 +144,9 @@ class Workbench(QWidget):
         if (ids := list(bench.targets())) == self._target_ids:
             return
         self._target_ids = ids
-        if not bench.target:
-            bench.target_id = next(iter(ids), "")
+        bench.follow_targets()
         self.case_bar.show_choice()
-        if not bench.case_id and not bench.notice and bench.target:
+        if not bench.state.case_id and not bench.state.notice and bench.target:
             bench.choose_id(_FIRST_CASE)
 
     def _leave_case(self) -> None:
@@ -161,24 +168,24 @@ class Workbench(QWidget):
     def _watch(self, path: str, selection: QTextCursor) -> None:
         lanes = self.inspector.lanes
         self._show_watch_next = True
-        self.watch_bar.start(path, selection, lanes.judged.frame.step if lanes else None)
+        self.watch_bar.start(path, selection, lanes.frame.step if lanes else None)
 
     def _show_choice(self) -> None:
-        experiment = bool(self.bench.project.path)
+        experiment = bool(self.bench.state.project.path)
         self.diagnose.setEnabled(experiment)
         self._diagnose_button.setVisible(experiment)
 
     def _show_state(self) -> None:
         """The lanes do not dim for each key press, only once a run has failed to replace them."""
         bench = self.bench
-        waiting = bench.running or self.editor.documents.pause.isActive()
-        self.inspector.view.set_stale(bench.stale and (bench.good is not bench.latest or not waiting))
+        waiting = bench.state.running or self.editor.documents.pause.isActive()
+        self.inspector.view.set_stale(bench.state.stale and (bench.state.good is not bench.state.latest or not waiting))
 
     def _show_run(self, fresh: bool) -> None:
         """The last good result stays up through a run that gives no output."""
         bench = self.bench
-        shown = bench.good or bench.latest
-        if not bench.latest:
+        shown = bench.state.good or bench.state.latest
+        if not bench.state.latest:
             self.watch_bar.forget()
         if shown and shown is self._shown:
             return
@@ -186,18 +193,18 @@ class Workbench(QWidget):
         if not shown:
             self.inspector.show_frames([], placeholder="No values yet. Run a case to see its lanes.")
             return
-        frames = [*shown.frames, *([shown.watched.judged] if shown.watched else [])]
+        frames = [*shown.frames, *([shown.watched.frame] if shown.watched else [])]
         self.inspector.offer_others(bench.other_targets())
         index = len(frames) - 1 if shown.watched and self._show_watch_next else None
         self._show_watch_next = False
-        self.inspector.show_frames(frames, shown.shipped, fresh, shown.summary(), index)
+        self.inspector.show_frames(frames, shown.authority, fresh, shown.summary(), index)
         self.watch_bar.show_result(shown)
         if self._gl_view and shown.has_output:
-            self._gl_view.show_frame(shown.frames[-1].frame)
+            self._gl_view.show_frame(shown.frames[-1])
 
     def _diagnose(self) -> None:
         self.editor.documents.save()
-        project = self.bench.project
+        project = self.bench.state.project
         if project.mistake:
             self.bench.tell(project.mistake)
         elif not project.manifest and project.store.library != project.store.base:

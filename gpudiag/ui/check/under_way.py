@@ -10,7 +10,8 @@ from gpudiag.checks.catalog import default_suite
 from gpudiag.checks.check import Case
 from gpudiag.diagnosis.findings import topic_of
 from gpudiag.experiments.load import load_experiment
-from gpudiag.model.results import CaseResult, Evidence, Frame, Verdict
+from gpudiag.model.evidence import Evidence, Frame
+from gpudiag.model.results import CaseResult, Verdict
 from gpudiag.model.target import TargetInfo
 from gpudiag.report.archive.journal import Journal
 from gpudiag.report.compare.elsewhere import with_references
@@ -30,7 +31,7 @@ class Progress:
     problem: str = ""
 
 
-class Runner:
+class CheckUnderWay:
     def __init__(self, pool: TargetPool, ids: Sequence[str], untested: Mapping[str, str], path: Path | None) -> None:
         """Runs the experiment at `path` as it is now, or else the default suite."""
         self._pool, self._ids, self._untested, self._path = pool, ids, untested, path
@@ -94,7 +95,7 @@ class Runner:
             self.progress[info.id].verdicts[result.verdict] += 1
             if result.verdict in ("pass", "skipped"):
                 return
-            topic = topic_of(result.verdict, self._cases[result.id])
+            topic = topic_of(result, self._cases[result.id].topic)
             if not (topic.quiet and result.verdict == "quirk"):
                 counts = self.trouble.setdefault((result.verdict, topic.title), {})
                 counts[info.id] = counts.get(info.id, 0) + 1

@@ -10,10 +10,12 @@ from pathlib import Path
 import msgspec
 
 from gpudiag.errors import Unavailable
-from gpudiag.model.results import CaseResult, Evidence, Finding, Report
+from gpudiag.model.evidence import Evidence
+from gpudiag.model.results import CaseResult, Finding, Report
 from gpudiag.report.archive.digest import digest_of
 from gpudiag.report.archive.privacy import Scrubber
 from gpudiag.report.archive.reading import DIGEST, REPORT, is_report, read_bundle
+from gpudiag.report.archive.records import record_of
 from gpudiag.report.archive.store import EvidenceWriter, Key, StoredEvidence
 from gpudiag.report.archive.validation import is_readable
 from gpudiag.report.compare.elsewhere import with_references
@@ -40,8 +42,8 @@ def bundle_contents(run: Run) -> dict[str, bytes]:
     evidence = {key: scrubber.evidence(each) for key, each in run.evidence.items()}
     store = EvidenceWriter()
     # One case's evidence from different targets is alike, and compresses best side by side.
-    in_order = sorted(evidence, key=lambda key: key[::-1])
-    too_large = {key for key in in_order if not (is_readable(evidence[key]) and store.add(key, evidence[key]))}
+    records = ((key, record_of(evidence[key])) for key in sorted(evidence, key=lambda key: key[::-1]))
+    too_large = {key for key, record in records if not (is_readable(record) and store.add(key, record))}
     for target in report.targets:
         target.cases = [_without_evidence(case) if (target.id, case.id) in too_large else case for case in target.cases]
     return {
@@ -99,8 +101,9 @@ def _shown_cases(finding: Finding) -> list[tuple[str, str]]:
 def _case_files(evidence: Evidence, with_spirv: bool) -> Iterator[tuple[str, bytes, str]]:
     for number, step in enumerate(evidence.job.passes, 1):
         suffix = "comp" if step.stage == "compute" else "frag"
-        yield f"pass{number}.{suffix}", step.source.encode(), f"the {step.stage} shader of {evidence.case}"
-        if with_spirv:
+        if step.module.text:
+            yield f"pass{number}.{suffix}", step.module.text.encode(), f"the {step.stage} shader of {evidence.case}"
+        if with_spirv or step.module.code:
             with suppress(InvalidShader, Unavailable):
                 yield f"pass{number}.spv", spirv_of(step), "that shader as the driver got it"
     for number, log in enumerate(evidence.logs, 1):

@@ -1,15 +1,13 @@
-"""Our directives, pruning, and what is read from a shader's text."""
+"""Our directives, pruning, and the text that a driver gets."""
 
 import pytest
 
 from gpudiag.checks.catalog import find_case
 from gpudiag.errors import Unsupported
-from gpudiag.running.trial import Trial
+from gpudiag.running.attempt import Trial
 from gpudiag.shader.assemble import assemble
 from gpudiag.shader.dialects import gl_dialect, vulkan_dialect
-from gpudiag.shader.glsl.directives import MOST_SHADER_BYTES, Expansion, Line, ShaderError
-from gpudiag.shader.glsl.prune import without_unused_functions
-from gpudiag.shader.interface import Port, read_interface
+from gpudiag.shader.glsl.directives import MOST_SHADER_BYTES, Expansion, ShaderError
 from gpudiag.shader.library import SHIPPED, shipped_files
 from tests.dialects import info_for
 
@@ -97,30 +95,30 @@ void main() { CALL(1.0); }
 
 
 def test_functions_that_nothing_reaches_are_dropped():
-    text = assembled(FUNCTIONS).text
+    text = assembled(FUNCTIONS).module.text
     assert "unused" not in text and "isnan" not in text
     assert "float inner" in text and "float by_macro" in text
 
 
 def test_a_broken_shader_keeps_all_its_text():
-    assert "isnan" in assembled(FUNCTIONS + "void open() {").text
+    assert "isnan" in assembled(FUNCTIONS + "void open() {").module.text
 
 
 def test_a_shader_with_its_own_version_is_left_as_it_is():
     source = f"#version 300 es{FUNCTIONS}"
-    assert assembled(source).text == source
+    assert assembled(source, ES).module.text == source
 
 
 def test_only_the_preamble_differs_between_dialects():
-    desktop, es = (assembled("void main() {}", dialect).text.splitlines() for dialect in (DESKTOP, ES))
+    desktop, es = (assembled("void main() {}", dialect).module.text.splitlines() for dialect in (DESKTOP, ES))
     assert desktop == ["#version 460 core", "void main() {}"]
     assert es[:2] == ["#version 310 es", "precision highp float;"] and es[-1] == desktop[-1]
 
 
 def test_a_need_enables_its_extension_or_skips_the_case():
     source, extension = "#needs pack16\nvoid main() {}", "GL_ARB_shading_language_packing"
-    assert f"#extension {extension} : require" in assembled(source, gl_dialect(False, 410, (extension,))).text
-    assert "#extension" not in assembled(source).text
+    assert f"#extension {extension} : require" in assembled(source, gl_dialect(False, 410, (extension,))).module.text
+    assert "#extension" not in assembled(source).module.text
     with pytest.raises(Unsupported, match="packHalf2x16"):
         assembled(source, gl_dialect(False, 410, ()))
     with pytest.raises(Unsupported, match="compute shaders"):
@@ -129,15 +127,15 @@ def test_a_need_enables_its_extension_or_skips_the_case():
 
 def test_on_vulkan_uniforms_become_push_constants_on_the_same_lines():
     shader = assembled("uniform int a, b;\nuniform vec2 c;\nvoid main() {}", vulkan_dialect(()), "compute")
-    assert "uniform PushConstants { int a; int b; vec2 c; };" in shader.text
-    assert shader.origins[shader.text.splitlines().index("void main() {}")] == ("main", 3)
+    assert "uniform PushConstants { int a; int b; vec2 c; };" in shader.module.text
+    assert shader.origins[shader.module.text.splitlines().index("void main() {}")] == ("main", 3)
 
 
 def test_a_remembered_shader_serves_only_the_choices_that_made_it():
     source = "#when a=x\nconst int k = $b;\n#end\nvoid main() {}"
     assert assembled(source, a="y", b="1") is assembled(source, a="y", b="2")
-    assert "k = 1" in assembled(source, a="x", b="1").text
-    assert "k = 2" in assembled(source, a="x", b="2").text
+    assert "k = 1" in assembled(source, a="x", b="1").module.text
+    assert "k = 2" in assembled(source, a="x", b="2").module.text
 
 
 def test_a_shader_is_edited_only_if_a_file_in_it_differs():
@@ -152,39 +150,14 @@ def test_a_shader_is_edited_only_if_a_file_in_it_differs():
     assert not edited(shipped_files()[path], "bits")
 
 
-def test_the_interface_is_read_from_the_declarations():
-    interface = read_interface("""
-        layout(std430, binding = 0) readonly buffer In { int count; vec4 values[]; };
-        uniform highp usampler2D a, b;
-        layout(binding = 2) uniform Block { int n; } parameters;
-        uniform ivec2 size; uniform float scale;
-        in vec2 position;
-        out uvec4 result;
-    """)
-    assert interface.ports == (
-        Port("a", "sampler", 1, True),
-        Port("b", "sampler", 3, True),
-        Port("values", "storage", 0),
-        Port("parameters", "block", 2),
-    )
-    assert interface[1:] == ((("size", "ivec2"), ("scale", "float")), True, "position")
-
-
 def test_a_function_that_shares_its_line_with_an_unused_one_is_kept():
-    texts = ["float spare() { return 0.0; } float used() { return 1.0; }", "void main() { used(); }"]
-    lines = [Line(text, "edited.glsl", number) for number, text in enumerate(texts, 1)]
-    assert without_unused_functions(lines) == lines
+    source = "float spare() { return 0.0; } float used() { return 1.0; }\nvoid main() { used(); }\n"
+    assert assembled(source).module.text.endswith(source)
 
 
 def test_constants_cannot_blow_a_shader_up():
     with pytest.raises(ShaderError, match="constants may add at most 1 MB"):
         expanded("$a " * 300_000, a="x" * 4000)
-
-
-@pytest.mark.parametrize("line", ["highp\n", "uniform float a\n", "uniform sampler2D a\n"])
-def test_a_megabyte_of_unfinished_declarations_is_read_to_its_end(line):
-    source = line * (MOST_SHADER_BYTES // len(line)) + "}\nuniform int last;"
-    assert read_interface(source).uniforms == (("last", "int"),)
 
 
 @pytest.mark.parametrize("path", ["preamble.glsl", "quad.vert"])

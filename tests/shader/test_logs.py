@@ -1,7 +1,7 @@
 import pytest
 
 from gpudiag.checks.catalog import find_case
-from gpudiag.running.trial import Trial
+from gpudiag.running.attempt import Trial
 from gpudiag.shader.library import SHIPPED, shipped_files
 from gpudiag.shader.logs import Problem, problems_in
 from gpudiag.workbench.shown import run_live
@@ -47,6 +47,6 @@ def test_real_compilers_and_our_own_directives(request, api, mistake):
     trial = Trial(
         find_case("nan.test:nan_test=bits,stage=compute"), library=SHIPPED.edited({SNIPPET: "\n".join(lines)})
     )
-    snapshot = run_live(request.getfixturevalue(api), trial)
-    assert snapshot.result.verdict == "mismatch"
-    assert (snapshot.problems[0].path, snapshot.problems[0].line) == (SNIPPET, 3)
+    shown = run_live(request.getfixturevalue(api), trial)
+    assert shown.result.verdict == "mismatch"
+    assert (shown.problems[0].path, shown.problems[0].line) == (SNIPPET, 3)

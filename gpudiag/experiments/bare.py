@@ -1,0 +1,170 @@
+"""A shader with no experiment.toml. It becomes an experiment: copies of its files, and a manifest that is guessed."""
+
+import hashlib
+import posixpath
+import tempfile
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from gpudiag.archive import size_text
+from gpudiag.checks.plan import Step
+from gpudiag.errors import BadInput, Unsupported
+from gpudiag.experiments.experiment import Experiment
+from gpudiag.experiments.guesses import guess
+from gpudiag.experiments.load import case_name, load_experiment
+from gpudiag.experiments.manifest import MANIFEST, TO_GIVE
+from gpudiag.experiments.sources import Flags, read_file
+from gpudiag.experiments.stand_ins import on_any_target
+from gpudiag.experiments.write import write_folder
+from gpudiag.model.job import Module
+from gpudiag.paths import user_folder
+from gpudiag.running.jobs import shader_of
+from gpudiag.shader.assemble import PRESETS, Options, Shader
+from gpudiag.shader.glsl.directives import MOST_GLSL_BYTES, MOST_SHADER_BYTES
+from gpudiag.shader.glsl.includes import with_includes
+from gpudiag.shader.library import SHIPPED, Library
+from gpudiag.shader.spirv.compile import find_glslang
+from gpudiag.shader.spirv.module import MOST_MODULE_BYTES, InvalidModule
+from gpudiag.shader.spirv.reflect import reflect
+from gpudiag.text import decode_text
+from gpudiag.wording import listed
+
+SHADER_SUFFIXES = (".frag", ".comp", ".spv")
+_NCNN_WORDS = frozenset(("sfp", "sfpvec4", "afp", "afpvec4", "sint8", "sint8vec4", "psc"))
+_NCNN_WORKGROUP = (64, 1, 1)  # ncnn's host chooses one for each layer
+
+
+@dataclass(frozen=True)
+class Proposal:
+    manifest: dict[str, Any]
+    files: dict[str, bytes]
+    may_compile: bool
+
+    @property
+    def to_give(self) -> list[str]:
+        """The uniforms that could not be guessed."""
+        return [name for name, value in self.manifest["passes"][0].get("uniforms", {}).items() if value == TO_GIVE]
+
+    def text(self) -> str:
+        return tomlkit.dumps(_with_inline_values(self.manifest))
+
+    def write(self, folder: Path) -> Path:
+        """Raises BadInput unless the folder is new or empty."""
+        return write_folder(folder, self.files | {MANIFEST: self.text().encode()})
+
+    def kept_folder(self) -> Path:
+        """For the window to edit. The same shader comes back to the same folder, with the user's changes."""
+        digest = hashlib.sha256(repr((self.text(), self.files)).encode()).hexdigest()[:12]
+        folder = user_folder("data") / "shaders" / f"{self.manifest['name']}-{digest}"
+        return folder if (folder / MANIFEST).exists() else self.write(folder)
+
+
+def is_shader(path: Path) -> bool:
+    return path.suffix.lower() in SHADER_SUFFIXES and not path.is_dir()
+
+
+def propose(file: Path, flags: Flags) -> Proposal:
+    """Raises BadInput."""
+    if file.suffix.lower() == ".spv":
+        code = read_file(file, MOST_MODULE_BYTES)
+        try:
+            reflection = reflect(code, {})
+        except InvalidModule as problem:
+            raise BadInput(f"Cannot read {file}. {problem}") from None
+        module = Module("spirv", code=code, entry=reflection.entry)
+        step, files = Step(file.name, "", None, stage=reflection.stage, module=module), {file.name: code}
+        shader = Shader(module, reflection.interface, code=code)
+    else:
+        step, texts = _glsl_step(file, flags)
+        files = {path: text.encode() for path, text in texts.items()}
+        step, shader = _read(step, SHIPPED.edited(texts))
+    options = step.options
+    tensors, guessed = guess(shader, step.runs_as, halves_in_words=options.preset.endswith("_packed"))
+    build = {"defines": dict(options.defines), "include": list(options.folders), "preset": options.preset}
+    own = {"shader": step.shader, **({"workgroup": list(options.workgroup)} if options.workgroup else {}), **guessed}
+    named = {"name": case_name(file.stem), "title": file.name[:200]}
+    manifest = named | {key: value for key, value in build.items() if value} | {"tensors": tensors, "passes": [own]}
+    return Proposal(manifest, files, _may_compile(shader))
+
+
+def load_proposal(proposal: Proposal, file: Path) -> Experiment:
+    """Raises BadInput."""
+    if proposal.to_give and proposal.may_compile:
+        raise BadInput(
+            f"gpudiag cannot guess {listed(proposal.to_give)} for {file.name}. Write its experiment with "
+            f"'gpudiag run --new DIR --from {file}' and the same options, and give the values in DIR/{MANIFEST}."
+        )
+    if proposal.to_give:  # the compiler's complaint comes first, and needs none of them
+        (step,) = proposal.manifest["passes"]
+        step["uniforms"] |= dict.fromkeys(proposal.to_give, 0)
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            return load_experiment(proposal.write(Path(folder)))
+        except BadInput as problem:
+            raise BadInput(
+                str(problem).replace(
+                    str(Path(folder, MANIFEST)), f"The experiment that was guessed for {file.name}, line"
+                )
+            ) from None
+
+
+def _glsl_step(file: Path, flags: Flags) -> tuple[Step, dict[str, str]]:
+    home, sizes = file.absolute().parent, []
+
+    def read(path: str) -> str | None:
+        text = flags.included(path, home)
+        sizes.append(len(text or ""))
+        if sum(sizes) > MOST_GLSL_BYTES:
+            raise BadInput(f"{file} includes more than {size_text(MOST_GLSL_BYTES)}, which is the limit.")
+        return text
+
+    texts = with_includes(file.name, decode_text(read_file(file, MOST_SHADER_BYTES)), list(flags.folder_names), read)
+    # An experiment's files cannot lie above its folder, so that starts as far up as they do.
+    climbed = max(path.split("/").count("..") for path in texts)
+    inside = "/".join(home.resolve().parts[-climbed:]).lstrip("/") if climbed else ""
+
+    def placed(path: str) -> str:
+        return posixpath.normpath(posixpath.join(inside, path))
+
+    options = Options(tuple(flags.defines.items()), tuple(map(placed, flags.folder_names)), flags.preset)
+    return Step(placed(file.name), "", None, options=options), {placed(path): text for path, text in texts.items()}
+
+
+def _read(step: Step, library: Library) -> tuple[Step, Shader]:
+    """With ncnn's macros if the shader needs them."""
+    try:
+        shader = on_any_target(partial(shader_of, step, {}, library))
+    except Unsupported as reason:
+        raise BadInput(f"No target can take {step.shader}. {reason}") from None
+    words, options = {token.text for token in shader.tree.tokens}, step.options
+    defined = {each.name.text for each in shader.tree.functions}
+    if not options.preset and words & _NCNN_WORDS - defined and not shader.code:
+        return _read(replace(step, options=options._replace(preset=PRESETS[0])), library)
+    if options.preset and not options.workgroup and not any(word.startswith("local_size") for word in words):
+        return _read(replace(step, options=options._replace(workgroup=_NCNN_WORKGROUP)), library)
+    return step, shader
+
+
+def _may_compile(shader: Shader) -> bool:
+    if shader.code:
+        return True
+    tree = shader.tree
+    refused_by_glslang = shader.interface.vulkan_only and find_glslang()
+    return not (refused_by_glslang or tree.broken or any(each.body is None for each in tree.reached))
+
+
+def _with_inline_values(manifest: dict[str, Any]) -> dict[str, Any]:
+    def inline(table: dict[str, Any]) -> Any:
+        written = tomlkit.inline_table()
+        written.update(table)
+        return written
+
+    tensors = {
+        name: {key: inline(value) if isinstance(value, dict) else value for key, value in table.items()}
+        for name, table in manifest["tensors"].items()
+    }
+    return manifest | {"tensors": tensors}
