@@ -8,6 +8,7 @@ from gpudiag.model.results import (
     WORST_FIRST,
     Example,
     Finding,
+    Location,
     Minimal,
     Report,
     TargetReport,
@@ -76,6 +77,8 @@ def headline(targets: Sequence[TargetReport]) -> str:
     spoiler = next((finding for target in targets for finding in target.findings if finding.spoils), None)
     clean = verdict in ("pass", "quirk") and not spoiler
     answer = _HEADLINES[verdict]
+    if verdict == "mismatch" and not any(case.failures for target in targets for case in target.cases):
+        answer = "Some shaders could not be compiled or run."
     if spoiler and verdict == "quirk":
         answer = f"{spoiler.title}. The specification allows it, but sound GPUs get it right."
     if unreached := [case for target in targets for case in target.cases if case.unreached]:
@@ -123,6 +126,10 @@ def example_text(example: Example) -> str:
     return f"got {example.actual}, expected {example.expected}, {place}"
 
 
+def location_text(location: Location) -> str:
+    return f"{location.file}:{location.line}: {location.text}"
+
+
 def shared_findings(report: Report) -> list[Shared]:
     """Worst first. A finding that several targets have is told once; two of one target stay apart."""
     groups: dict[tuple[str, bool, int], Shared] = {}
@@ -144,6 +151,7 @@ def finding_sections(finding: Finding) -> list[tuple[str, str]]:
         WORKAROUNDS: [*cure_lines(finding), *_failure_lines(finding)],
         "When it happens": condition_lines(finding),
         "Where it starts": [
+            location_text(finding.location) if finding.location else "",
             finding.first_wrong_pass and f"The first wrong pass is {finding.first_wrong_pass}.",
             finding.probe and f"The construct also fails on its own, in {finding.probe}.",
         ],

@@ -71,9 +71,10 @@ def run_command(
     if is_shader(path) and not new:
         proposal = propose(path, flags)
         experiment = load_proposal(proposal, path)
-        if not options.quiet:
-            say("Guessed from its declarations. To change it, use --new DIR --from SHADER.", stderr=True)
-            say(proposal.text().strip(), "dim", 2, stderr=True)
+        if proposal.may_compile and not options.quiet:
+            say("Guessed from its declarations; to change them, use --new DIR --from SHADER.", stderr=True)
+            for line in proposal.summary():
+                say(line, "dim", 2, stderr=True)
     else:
         experiment = load_experiment(write_template(path) if new else path, flags)
     chosen = [case for pattern in options.only for case in _matches(experiment, pattern.strip())]

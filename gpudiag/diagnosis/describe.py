@@ -197,6 +197,8 @@ def _advice(study: Study, topic: Topic | None, spoils: bool) -> str:
         remedy = "" if study.note else "gpudiag knows no workaround."
     if study.verdict == "quirk" and not spoils:
         return f"Nothing, unless a model gives wrong results here; if so, {_SEND}. {remedy}".strip()
+    if study.verdict == "mismatch" and study.leader.result.location:
+        return "Mend the shader, or give the macros and include folders that its own build gives it."
     if study.verdict == "mismatch":
         return f"Send the report to whoever wrote the shader. {remedy if study.workarounds else ''}".strip()
     if study.verdict == "crash" and study.leader.case.check.authority == "author":

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import tomlkit
 
 from gpudiag.archive import size_text
@@ -16,7 +17,7 @@ from gpudiag.errors import BadInput, Unsupported
 from gpudiag.experiments.experiment import Experiment
 from gpudiag.experiments.guesses import guess
 from gpudiag.experiments.load import case_name, load_experiment
-from gpudiag.experiments.manifest import MANIFEST, TO_GIVE
+from gpudiag.experiments.manifest import MANIFEST, is_to_give
 from gpudiag.experiments.sources import Flags, read_file
 from gpudiag.experiments.stand_ins import on_any_target
 from gpudiag.experiments.write import write_folder
@@ -47,7 +48,26 @@ class Proposal:
     @property
     def to_give(self) -> list[str]:
         """The uniforms that could not be guessed."""
-        return [name for name, value in self.manifest["passes"][0].get("uniforms", {}).items() if value == TO_GIVE]
+        return [name for name, value in self.manifest["passes"][0].get("uniforms", {}).items() if is_to_give(value)]
+
+    def with_zeros(self) -> "Proposal":
+        """In place of what is to be given: enough to compile the shader, though not to run it."""
+        (step,) = self.manifest["passes"]
+        zeros = {name: np.zeros(np.shape(step["uniforms"][name]), int).tolist() for name in self.to_give}
+        return replace(
+            self, manifest=self.manifest | {"passes": [step | {"uniforms": step.get("uniforms", {}) | zeros}]}
+        )
+
+    def summary(self) -> list[str]:
+        """A line for each tensor, and one for the rest."""
+        (step,) = self.manifest["passes"]
+        lines = [
+            f"{name}: {' x '.join(map(str, table['shape']))} {table['element']}{', seeded' * ('values' in table)}"
+            for name, table in self.manifest["tensors"].items()
+        ]
+        settings = {**step.get("uniforms", {}), **{key: step[key] for key in ("groups", "workgroup") if key in step}}
+        settings |= {"preset": self.manifest["preset"]} if "preset" in self.manifest else {}
+        return [*lines, *([", ".join(f"{name} = {value}" for name, value in settings.items())] if settings else ())]
 
     def text(self) -> str:
         return tomlkit.dumps(_with_inline_values(self.manifest))
@@ -98,18 +118,12 @@ def load_proposal(proposal: Proposal, file: Path) -> Experiment:
             f"gpudiag cannot guess {listed(proposal.to_give)} for {file.name}. Write its experiment with "
             f"'gpudiag run --new DIR --from {file}' and the same options, and give the values in DIR/{MANIFEST}."
         )
-    if proposal.to_give:  # the compiler's complaint comes first, and needs none of them
-        (step,) = proposal.manifest["passes"]
-        step["uniforms"] |= dict.fromkeys(proposal.to_give, 0)
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as name:
+        folder = proposal.with_zeros().write(Path(name))
         try:
-            return load_experiment(proposal.write(Path(folder)))
+            return load_experiment(folder)
         except BadInput as problem:
-            raise BadInput(
-                str(problem).replace(
-                    str(Path(folder, MANIFEST)), f"The experiment that was guessed for {file.name}, line"
-                )
-            ) from None
+            raise BadInput(str(problem).replace(str(folder / MANIFEST), f"(guessed for {file.name})")) from None
 
 
 def _glsl_step(file: Path, flags: Flags) -> tuple[Step, dict[str, str]]:
@@ -144,7 +158,7 @@ def _read(step: Step, library: Library) -> tuple[Step, Shader]:
     defined = {each.name.text for each in shader.tree.functions}
     if not options.preset and words & _NCNN_WORDS - defined and not shader.code:
         return _read(replace(step, options=options._replace(preset=PRESETS[0])), library)
-    if options.preset and not options.workgroup and not any(word.startswith("local_size") for word in words):
+    if options.preset and not options.workgroup and not any(word.startswith("local_size_x") for word in words):
         return _read(replace(step, options=options._replace(workgroup=_NCNN_WORKGROUP)), library)
     return step, shader
 

@@ -42,7 +42,8 @@ def guess(shader: Shader, stage: Stage, halves_in_words: bool) -> tuple[dict[str
     constants = {each.offset: each for each in named_last}
     defaults = {each.offset: each.default[0] for each in constants.values() if each.default}
     interface = shader.specialized(defaults)
-    ports = [port for port in interface.ports if port.used and port.kind != "block"]
+    used = (port for port in interface.ports if port.used and port.kind != "block")
+    ports = sorted(used, key=lambda port: (port.set, port.slot))
     extent = _extent(interface, stage, ports)
     names = {port.name: re.sub(r"\W+", "_", port.name, flags=re.ASCII).strip("_")[:64] or "unnamed" for port in ports}
     tensors = {names[port.name]: _port_tensor(port, extent, halves_in_words) for port in ports}
@@ -128,7 +129,7 @@ def _uniforms(shader: Shader, interface: Interface, extent: _Extent) -> Iterator
     sizes = [each for each in wanted if each.type.scalar[0] in "iu" and not _is_offset(each)]
     for variable in wanted:
         numbers = _numbers(variable, extent, is_only_size=sizes == [variable] and _bounds_an_index(shader, variable))
-        yield variable.name, TO_GIVE if numbers is None else numbers if len(numbers) > 1 else numbers[0]
+        yield variable.name, numbers if len(numbers) > 1 else numbers[0]
 
 
 def _own_name(variable: Variable) -> str:
@@ -145,7 +146,7 @@ def _bounds_an_index(shader: Shader, variable: Variable) -> bool:
     return bool(_COUNT.fullmatch(name)) or any(part.text == name for node in compared for part in node.walk())
 
 
-def _numbers(variable: Variable, extent: _Extent, is_only_size: bool) -> list[Any] | None:
+def _numbers(variable: Variable, extent: _Extent, is_only_size: bool) -> list[Any]:
     """Any float gives a sound run, but a wrong size leads outside the tensors."""
     kind, name, count = variable.type.scalar[0], _own_name(variable), variable.numbers
     if extent.height > 1 and count <= 2 and _SIDES.fullmatch(name) and (kind in "iu" or len(name) > 1):
@@ -154,4 +155,4 @@ def _numbers(variable: Variable, extent: _Extent, is_only_size: bool) -> list[An
         return [_SPECIAL[name]] * count if name in _SPECIAL else (0.5 + np.arange(count) % 8 / 4).tolist()
     if kind == "b" or _is_offset(variable):
         return [0] * count
-    return [extent.count] if is_only_size and count == 1 else None
+    return [extent.count] if is_only_size and count == 1 else [TO_GIVE] * count

@@ -17,7 +17,17 @@ from gpudiag.checks.plan import Plan, Step
 from gpudiag.errors import BadInput, Unsupported
 from gpudiag.experiments.expected import bounds_of, expected_tables, tolerance_of
 from gpudiag.experiments.experiment import Experiment, ExperimentCheck, Recipe
-from gpudiag.experiments.manifest import MANIFEST, TO_GIVE, Document, Key, Manifest, PassTable, Seeded, plain_path
+from gpudiag.experiments.manifest import (
+    MANIFEST,
+    TO_GIVE,
+    Document,
+    Key,
+    Manifest,
+    PassTable,
+    Seeded,
+    is_to_give,
+    plain_path,
+)
 from gpudiag.experiments.sources import Flags
 from gpudiag.experiments.stand_ins import on_any_target
 from gpudiag.experiments.tensors import MOST_VALUES, Declared, Reader
@@ -206,8 +216,8 @@ class _Loader:
         """A table stands for a struct or a block, since TOML makes one of `p.scale = 2`."""
         named: dict[str, Array] = {}
         for name, value in given.items():
-            if value == TO_GIVE:
-                open_names = [name for name, value in given.items() if value == TO_GIVE]
+            if is_to_give(value):
+                open_names = [other for other in given if is_to_give(given[other])]
                 raise self.document.mistake((*key, name), f'give {listed(open_names)} in place of "{TO_GIVE}"')
             if isinstance(value, dict):
                 named |= {f"{name}.{member}": each for member, each in self._uniforms(value, (*key, name)).items()}

@@ -96,6 +96,10 @@ class ExpectedTable(Struct, frozen=True, forbid_unknown_fields=True):
     high: Any = None
 
 
+def is_to_give(value: object) -> bool:
+    return TO_GIVE in value if isinstance(value, list) else value == TO_GIVE
+
+
 def plain_path(written: str) -> str:
     return PurePosixPath(written.replace("\\", "/")).as_posix()
 

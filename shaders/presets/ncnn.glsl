@@ -2,6 +2,9 @@
 // s is storage, a arithmetic and l shared ("local") memory. Every optional device feature is taken to be missing.
 #extension GL_EXT_shader_explicit_arithmetic_types_int64 : enable
 #define ncnn_glsl_version 1
+#ifndef NCNN_shader_local_memory
+#define NCNN_shader_local_memory 1
+#endif
 #define psc(name) (name == 0 ? p.name : name)
 
 // Each mode says what is stored, and how one, two and four stored values become floats and back.

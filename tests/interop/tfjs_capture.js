@@ -1,28 +1,39 @@
-// Replaces `answer` in tfjs.js: it also records the last fragment shader of the operation, with all that it was given.
-const plainAnswer = answer;
+// Replaces `answer` in tfjs.js: it gives the last fragment shader of the operation, with all that it got and gave.
+function uniformsOf(gl, program) {
+  const uniforms = {};
+  for (let index = 0; index < gl.getProgramParameter(program, gl.ACTIVE_UNIFORMS); index++) {
+    const { name, type, size } = gl.getActiveUniform(program, index);
+    const names = Array.from({ length: size }, (_, at) => name.replace("[0]", `[${at}]`));
+    const values = names.map((each) => gl.getUniform(program, gl.getUniformLocation(program, each)));
+    if (type !== gl.SAMPLER_2D) uniforms[name.replace("[0]", "")] = values.flatMap((each) => Array.from(each.length ? each : [each], String));
+  }
+  return uniforms;
+}
 
-answer = function (request) {
-  const gpgpu = tf.backend().gpgpu;
-  const { gl, executeProgram } = gpgpu;
-  let captured;
-  gpgpu.executeProgram = function () {
+answer = function ({ operation, operands, options, shapesAsUniforms }) {
+  const backend = tf.backend();
+  const { gl, executeProgram } = backend.gpgpu;
+  const { runWebGLProgram } = backend;
+  let drawn, last;
+  backend.gpgpu.executeProgram = function () {
     const program = gl.getParameter(gl.CURRENT_PROGRAM);
-    const shader = gl.getAttachedShaders(program).find(each => gl.getShaderParameter(each, gl.SHADER_TYPE) === gl.FRAGMENT_SHADER);
-    const uniforms = {};
-    for (let index = 0; index < gl.getProgramParameter(program, gl.ACTIVE_UNIFORMS); index++) {
-      const { name, type } = gl.getActiveUniform(program, index);
-      const value = gl.getUniform(program, gl.getUniformLocation(program, name));
-      if (type !== gl.SAMPLER_2D) uniforms[name] = Array.from(value.length ? value : [value], String);
-    }
-    const source = gl.getShaderSource(shader);
-    // Uploading and downloading run shaders too, but none with two inputs.
-    if (/uniform sampler2D (matrix)?B;/.test(source)) captured = { source, uniforms };
+    const shader = gl.getAttachedShaders(program).find((each) => gl.getShaderParameter(each, gl.SHADER_TYPE) === gl.FRAGMENT_SHADER);
+    drawn = { source: gl.getShaderSource(shader), uniforms: uniformsOf(gl, program) };
     executeProgram.call(this);
   };
-  try {
-    tf.env().set("WEBGL_USE_SHAPES_UNIFORMS", request.shapesAsUniforms);
-    return { ...plainAnswer(request), ...captured };
-  } finally {
-    gpgpu.executeProgram = executeProgram;
-  }
+  // Uploads run shaders too, but they end before the one that needs them.
+  backend.runWebGLProgram = function (program, inputs, ...rest) {
+    const output = runWebGLProgram.call(this, program, inputs, ...rest);
+    last = { drawn, program, inputs, output };
+    for (const each of [...inputs, output]) backend.incRef(each.dataId);
+    return output;
+  };
+  tf.env().set("WEBGL_USE_SHAPES_UNIFORMS", shapesAsUniforms);
+  tf[operation](...operands.map(({ shape, values }) => tf.tensor(values.map(Number), shape)), ...options);
+  Object.assign(backend, { runWebGLProgram });
+  Object.assign(backend.gpgpu, { executeProgram });
+  const { program, inputs, output } = last;
+  const tensor = ({ shape, dataId }, packed) => ({ shape, packed, values: Array.from(backend.readSync(dataId), String) });
+  const named = program.variableNames.map((name, at) => [name, tensor(inputs[at], !!program.packedInputs)]);
+  return { ...last.drawn, inputs: Object.fromEntries(named), output: tensor(output, !!program.packedOutput) };
 };

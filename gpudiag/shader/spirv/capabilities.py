@@ -58,6 +58,7 @@ CAPABILITIES = {
 }
 # Those that gpudiag does not enable on any device.
 _OTHERS = {
+    5055: "ShaderClockKHR",
     5116: "BFloat16TypeKHR",
     5302: "RuntimeDescriptorArray",
     5347: "PhysicalStorageBufferAddresses",
