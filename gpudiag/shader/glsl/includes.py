@@ -21,8 +21,8 @@ def with_includes(entry: str, text: str, folders: Sequence[str], read: Callable[
     return files
 
 
-def words_in_uniforms(entry: str, files: Mapping[str, str], folders: Sequence[str]) -> set[str]:
-    """Every word of every uniform's declaration that some case of this shader might compile."""
+def with_snippets(entry: str, files: Mapping[str, str], folders: Sequence[str]) -> dict[str, str]:
+    """As `with_includes`, and with every variant of each snippet."""
     reached = with_includes(entry, files[entry], folders, files.get)
     pending = list(reached)
     while pending:
@@ -32,10 +32,11 @@ def words_in_uniforms(entry: str, files: Mapping[str, str], folders: Sequence[st
             found = {path: text for path, text in files.items() if path.startswith(start) and path not in reached}
             reached |= found
             pending += found
-    return {word for text in reached.values() for word in _words_in_uniforms(text)}
+    return reached
 
 
-def _words_in_uniforms(text: str) -> list[str]:
+def words_in_uniforms(text: str) -> list[str]:
+    """Every word of every uniform's declaration, in any branch."""
     words, inside, depth = [], False, 0
     for word in (token.text for line in without_comments(text).split("\n") for token in tokens_of(line)):
         depth += (word == "{") - (word == "}")
