@@ -18,6 +18,7 @@ from gpudiag.running import uniforms
 from gpudiag.running.limits import require_fitting_shader, require_within_limits
 from gpudiag.shader.assemble import Shader, assemble, from_spirv, require, vertex_shader
 from gpudiag.shader.glsl.includes import with_snippets, words_in_uniforms
+from gpudiag.shader.glsl.tokens import tokens_of
 from gpudiag.shader.interface import Interface, Port, Type, Variable, block_variables
 from gpudiag.shader.library import Library
 
@@ -71,13 +72,14 @@ def undeclared_uniforms(step: Step, shader: Shader, library: Library) -> list[st
     if shader.tree.broken:  # the compiler will say what is wrong
         return []
     files = library.files()
-    texts = list(with_snippets(step.shader, files, step.options.folders).values())
-    # Format 1 saved a case with the uniforms of snippets that it does not include. That is no slip if none is left
-    # unset.
+    reached = with_snippets(step.shader, files, step.options.folders)
+    declared = {word for text in reached.values() for word in words_in_uniforms(text)}
+    # Format 1 saved a case with uniforms that only other cases declare. That is no slip while none is left unset.
     if all(any(uniforms.answers_to(each, name) for name in step.uniforms) for each in variables if each.used):
-        texts += [text for path, text in files.items() if path.startswith("snippets/")]
-    declared = {word for text in texts for word in words_in_uniforms(text)}
-    return [name for name in left if name not in step.constants and name.rpartition(".")[2] not in declared]
+        snippets = (text for path, text in files.items() if path.startswith("snippets/"))
+        declared.update(*map(words_in_uniforms, snippets))
+        declared.update(token.text for value in step.constants.values() for token in tokens_of(str(value)))
+    return [name for name in left if name.rpartition(".")[2] not in declared]
 
 
 def prepare(

@@ -226,6 +226,10 @@ class _Assembly:
         if unknown := next((each.name for each in interface.uniforms if each.default == ()), ""):
             raise Unsupported(f"{path} gives the uniform {unknown} an initializer that only desktop GLSL takes.")
         declared = rewrite.plain_uniforms(tree, interface)
+        if language == "vulkan" and not all(
+            tree.is_written(end) for each in declared for end in (each.first, each.last)
+        ):
+            raise Unsupported(f"{path} declares a uniform through a macro, and Vulkan takes uniforms only in blocks.")
         edits = (
             rewrite.without_initializers(declared) if language == "es" else rewrite.as_push_constants(tree, declared)
         )

@@ -39,7 +39,7 @@ from tests.ui.app_steps import (
     run_check,
     tick_only,
 )
-from tests.ui.workbench_steps import settled
+from tests.ui.workbench_steps import retype, settled
 
 EXPERIMENT = Path(__file__).parents[2] / "docs" / "examples" / "row-mean"
 BOOL_SELECT = (
@@ -322,3 +322,17 @@ def test_every_control_has_a_name_and_the_window_fits_a_small_screen(qtbot, laun
                 assert control.accessibleName() or (kind is QAbstractButton and control.text()), control
     window.show_screen(WORKBENCH)
     assert window.minimumSizeHint().width() <= 1280 and window.minimumSizeHint().height() <= 680
+
+
+def test_a_dropped_shader_opens_as_a_copy_and_runs_only_when_asked(qtbot, launch, tmp_path):
+    (tmp_path / "half.frag").write_text(source := "out vec4 o;\nvoid main() { o = vec4(0.5); }")
+    window = launch()
+    drop(qtbot, window, tmp_path / "half.frag")
+    workbench = window.show_screen(WORKBENCH)
+    qtbot.waitUntil(lambda: workbench.bench.state.case_id == "experiment.half" and bool(workbench.bench.target))
+    assert workbench.bench.state.latest is None and workbench.editor.code.toPlainText() == source
+    retype(workbench, "0.5", "0.25")
+    workbench.run.trigger()
+    settled(qtbot, workbench)
+    assert (workbench.bench.state.latest.frames[-1].actual == 0.25).all()
+    assert (tmp_path / "half.frag").read_text() == source

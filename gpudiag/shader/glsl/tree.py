@@ -71,6 +71,10 @@ class Tree:
         for node in (*self.declarations, *(part for each in self.reached for part in (each.head, each.body))):
             yield from node.walk() if node else ()
 
+    def is_written(self, token: Token) -> bool:
+        """Whether it stands in the text as it is, and does not come from a macro."""
+        return self.lines[token.line][token.start : token.end] == token.text
+
     def text_of(self, node: Node) -> str:
         """As it is written, on one line."""
         first, last = node.first, node.last
