@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-NAMES = ("piglit", "check", "targets", "diagnosis", "sweep", "reports", "window", "workbench")
+NAMES = ("piglit", "check", "targets", "diagnosis", "sweep", "reports", "window", "workbench", "shaders")
 
 failed = []
 for name in sys.argv[1:] or NAMES:

@@ -19,7 +19,6 @@ from gpudiag.targets.discovery import open_target
 from gpudiag.ui import theme
 from gpudiag.ui.inspector.inspector import Inspector
 from gpudiag.ui.workbench_screen import WorkbenchScreen
-from gpudiag.workbench.workbench import Workbench
 
 WINDOW = (1100, 690)
 EDITS, FRAMES = 15, 60
@@ -35,7 +34,7 @@ def wait_for(done: Callable[[], object]) -> float:
     return float(np.diff(turns).max())
 
 
-def edit_to_verdict(workbench: Workbench, case: str) -> None:
+def edit_to_verdict(workbench: WorkbenchScreen, case: str) -> None:
     workbench.open_case("gl", case, edit=True)
     wait_for(lambda: not workbench.background.busy)
     code, times = workbench.editor.code, []

@@ -1,3 +1,3 @@
 """Does this GPU compute ML shaders correctly, and if not, why, and what cures it?"""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -256,3 +256,8 @@ def test_the_command_line(tmp_path, monkeypatch):
     assert [case["verdict"] for case in json.loads(result.stdout)["targets"][0]["cases"]] == ["pass"]
     assert result.exit_code == 0
     assert CliRunner().invoke(main, ["run", str(tmp_path / "missing")]).exit_code == 2
+
+
+@pytest.mark.parametrize(("name", "api"), [("matmul", "gl"), ("softmax", "vulkan"), ("specialization", "vulkan")])
+def test_what_format_1_saved_still_runs(request, name, api):
+    assert verdicts(Path(__file__).parent / "stored" / f"format-1-{name}.zip", request.getfixturevalue(api)) == ["pass"]

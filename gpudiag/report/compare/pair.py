@@ -92,7 +92,9 @@ def _compare_targets(first: Run, second: Run, a: TargetReport, b: TargetReport) 
     if first.report.seed != second.report.seed:
         changed = [(x, y) for x, y in changed if x.verdict != y.verdict]
     lanes = (_lanes(x, y, first.evidence.get((a.id, x.id)), second.evidence.get((b.id, y.id))) for x, y in changed)
-    environment = _differences(target_facts(a) | limit_facts(a), target_facts(b) | limit_facts(b))
+    # One version records limits that another does not.
+    limits = [each for each in _differences(limit_facts(a), limit_facts(b)) if each.first and each.second]
+    environment = _differences(target_facts(a), target_facts(b)) + limits
     if any(unreached := [sum(case.unreached for case in each.cases) for each in (a, b)]):
         environment.insert(0, Difference("Cases not reached, as the run ended early", *(f"{n:,}" for n in unreached)))
     if set(a.info.extensions) != set(b.info.extensions):
@@ -146,12 +148,22 @@ def _bit_against_bit(case: str, first: Evidence, second: Evidence) -> LaneDiffer
             return None
         _, *shared = np.intersect1d(first.kept_texels, second.kept_texels, return_indices=True)
         mine, theirs = (mine.reshape(len(first.kept_texels), -1)[rows].ravel() for rows in shared)
-    differ = x.view(a.layout.bits_dtype)[mine] != y.view(a.layout.bits_dtype)[theirs]
-    if not differ.any():
+    differ = _bits(a)[mine] != _bits(b)[theirs]
+    # Another version may give a case other inputs.
+    inputs = [
+        pair
+        for pair in zip(first.inputs, second.inputs, strict=False)
+        if pair[0].layout.shape == pair[1].layout.shape == a.layout.shape
+    ]
+    if not differ.any() or any((_bits(one)[mine] != _bits(other)[theirs]).any() for one, other in inputs):
         return None
     at, there = mine[differ][0], theirs[differ][0]
     example = f"{_value(a, x[at])} in the first is {_value(b, y[there])} in the second"
     return _counted_by_lane(case, a, mine.size, mine[differ], example)
+
+
+def _bits(frame: Frame) -> Array:
+    return frame.values().ravel().view(frame.layout.bits_dtype)
 
 
 def _against_bounds(case: str, side: str, evidence: Evidence) -> LaneDifference | None:

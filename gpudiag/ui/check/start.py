@@ -43,7 +43,9 @@ class StartPage(QWidget):
         self.start = button("", self.started.emit, "main")
         self.start.setEnabled(False)
         self.back = button("Back to the results", self.results_requested.emit, "link")
-        self._open = button("Open a report or experiment…", self.open_requested.emit, "link", "Or drop one here")
+        self._open = button(
+            "Open a report, experiment or shader…", self.open_requested.emit, "link", "Or drop one here"
+        )
         self._edit = button("Read or edit its shaders", self.editing_requested.emit, "link")
         self._close = button("Close the experiment", self.experiment_closed.emit, "link")
         buttons = row(self.start, STRETCH, self.back, self._open, self._edit, self._close)
