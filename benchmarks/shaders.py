@@ -44,9 +44,8 @@ def in_the_window(workbench: WorkbenchScreen, shader: Path, flags: Flags, folder
     )
     name = f"experiment.{shader.stem}"
     stall = wait_for(lambda: workbench.bench.state.case_id == name and workbench.bench.state.good)
-    print(
-        f"{shader.name}: from opening to its lanes {time.perf_counter() - started:.2f} s, longest stall {stall * 1e3:.0f} ms"
-    )
+    seconds = time.perf_counter() - started
+    print(f"{shader.name}: from opening to its lanes {seconds:.2f} s, longest stall {stall * 1e3:.0f} ms")
 
 
 def main() -> None:

@@ -104,9 +104,9 @@ def propose(file: Path, flags: Flags) -> Proposal:
         step, shader = _read(step, SHIPPED.edited(texts))
     options = step.options
     tensors, guessed = guess(shader, step.runs_as, halves_in_words=options.preset.endswith("_packed"))
-    build = {"defines": dict(options.defines), "include": list(options.folders), "preset": options.preset}
+    build = {"include": list(options.folders), "preset": options.preset}
     own = {"shader": step.shader, **({"workgroup": list(options.workgroup)} if options.workgroup else {}), **guessed}
-    named = {"name": case_name(file.stem), "title": file.name[:200]}
+    named = {"name": case_name(file.stem), "title": file.name[:200], "defines": dict(options.defines)}
     manifest = named | {key: value for key, value in build.items() if value} | {"tensors": tensors, "passes": [own]}
     return Proposal(manifest, files, _may_compile(shader))
 
@@ -151,7 +151,7 @@ def _glsl_step(file: Path, flags: Flags) -> tuple[Step, dict[str, str]]:
 def _read(step: Step, library: Library) -> tuple[Step, Shader]:
     """With ncnn's macros if the shader needs them."""
     try:
-        shader = on_any_target(partial(shader_of, step, {}, library))
+        _, shader = on_any_target(partial(shader_of, step, {}, library))
     except Unsupported as reason:
         raise BadInput(f"No target can take {step.shader}. {reason}") from None
     words, options = {token.text for token in shader.tree.tokens}, step.options

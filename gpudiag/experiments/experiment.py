@@ -49,6 +49,7 @@ class Experiment:
     description: str
     check: ExperimentCheck
     library: Library
+    needs_vulkan: bool
 
     @property
     def cases(self) -> list[Case]:

@@ -33,6 +33,7 @@ from gpudiag.experiments.stand_ins import on_any_target
 from gpudiag.experiments.tensors import MOST_VALUES, Declared, Reader
 from gpudiag.model.job import Module
 from gpudiag.model.results import DEFAULT_SEED
+from gpudiag.model.target import Api
 from gpudiag.numerics import Array
 from gpudiag.numerics.bounds import Bounds
 from gpudiag.running.jobs import UndeclaredUniform, prepare
@@ -111,8 +112,8 @@ class _Loader:
             tolerance=next((tolerance_of(table) for _, table, _ in given[-1]), None),
         )
         self._check_tensors(steps, tensors, bool(expected))
-        self._check_shaders(check, steps, tensors, library)
-        return Experiment(title, manifest.description, check, library)
+        apis = self._first_apis(check, steps, tensors, library)
+        return Experiment(title, manifest.description, check, library, "vulkan" in apis)
 
     def _read_snippets(self) -> None:
         # Passed over, Snippets/x.GLSL would silently give way to a shipped snippet of that name.
@@ -239,10 +240,12 @@ class _Loader:
             if isinstance(each.values, Seeded) and each.values.seed is None and has_expected:
                 raise self.document.mistake(("tensors", name, "values"), "expected values need a fixed `seed` here")
 
-    def _check_shaders(
+    def _first_apis(
         self, check: ExperimentCheck, steps: list[Step], declared: Mapping[str, Declared], library: Library
-    ) -> None:
-        tensors = [each.tensor(DEFAULT_SEED) for each in declared.values()]
+    ) -> set[Api]:
+        """For each step, the first API that takes it. Making its job there brings its mistakes to light."""
+        tensors, apis = [each.tensor(DEFAULT_SEED) for each in declared.values()], set()
         for at, step in enumerate(steps):
             with self._blamed_on(("passes", at)), suppress(Unsupported), np.errstate(all="ignore"):
-                on_any_target(partial(prepare, Plan(tensors, [step]), check.case().axes, library))
+                apis.add(on_any_target(partial(prepare, Plan(tensors, [step]), check.case().axes, library))[0])
+        return apis

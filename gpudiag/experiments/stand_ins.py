@@ -16,13 +16,13 @@ _DIALECTS: dict[Api, Dialect] = {
 }
 
 
-def on_any_target(work: Callable[[TargetInfo], _Result]) -> _Result:
-    """For the first API on which `work` does not raise Unsupported. Raises the last one's."""
+def on_any_target(work: Callable[[TargetInfo], _Result]) -> tuple[Api, _Result]:
+    """The first API on which `work` does not raise Unsupported, and its result. Raises the last one's."""
     *first, last = (
         TargetInfo(id=api, api=api, renderer="", vendor="", driver="", software=True, dialect=dialect)
         for api, dialect in _DIALECTS.items()
     )
     for info in first:
         with suppress(Unsupported):
-            return work(info)
-    return work(last)
+            return info.api, work(info)
+    return last.api, work(last)

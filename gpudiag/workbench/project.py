@@ -27,6 +27,7 @@ class Project:
     path: Path | None = None  # an experiment's
     manifest: str = ""  # its name in the store, unless the experiment is a .zip
     mistake: str = ""  # why the experiment's files cannot be run as they stand
+    needs_vulkan: bool = False
     included: frozenset[str] = frozenset()  # the names that its files included when it was loaded
 
     @property
@@ -70,17 +71,16 @@ def experiment_project(path: Path, earlier: Project | None = None) -> Project:
         experiment = load_experiment(path)
         digest = hashlib.sha256(repr(sorted(experiment.library.edits)).encode()).hexdigest()[:16]
         store = EditStore(edits_folder().with_name("experiment-edits") / digest, experiment.library)
-        return Project(
-            earlier.store if earlier and earlier.store.folder == store.folder else store, experiment.cases, path
-        )
+        store = earlier.store if earlier and earlier.store.folder == store.folder else store
+        return Project(store, experiment.cases, path, needs_vulkan=experiment.needs_vulkan)
     with open_files(path) as archive:
         folder, manifest = archive.path / archive.root, archive.marked
         on_disk = {name.lower(): folder / name for name in archive.names}
         try:
             experiment = load_experiment(path)
-            library, cases, mistake = experiment.library, experiment.cases, ""
+            library, cases, needs_vulkan, mistake = experiment.library, experiment.cases, experiment.needs_vulkan, ""
         except BadInput as problem:
-            library, cases, mistake = _likely_shaders(archive), [], str(problem)
+            library, cases, needs_vulkan, mistake = _likely_shaders(archive), [], False, str(problem)
         library = library.edited({manifest: archive.text(manifest, MOST_SHADER_BYTES)})
     own = {name: on_disk[name.lower()] for name in library.files() if name.lower() in on_disk}
     originals = dict(earlier.store.base.edits) if earlier else {}
@@ -89,7 +89,7 @@ def experiment_project(path: Path, earlier: Project | None = None) -> Project:
     if earlier:
         store.adopt_unsaved(earlier.store)
     included = frozenset(name for each in own.keys() - {manifest} for name in _includes(each, store.text(each)))
-    return Project(store, cases, path, manifest, mistake, included)
+    return Project(store, cases, path, manifest, mistake, needs_vulkan, included)
 
 
 def _includes(path: str, text: str) -> set[str]:

@@ -159,7 +159,13 @@ class Workbench:
     def follow_targets(self) -> None:
         """For when the open targets have changed."""
         if not self.target:
-            self._set(target_id=next(iter(self.targets()), ""))
+            self._set(target_id=self._target_for(self.state.project, ""))
+
+    def _target_for(self, project: Project, wanted: str) -> str:
+        targets = self.targets()
+        suited = [name for name, each in targets.items() if each.info.api == "vulkan" or not project.needs_vulkan]
+        ids = suited or list(targets)
+        return wanted if wanted in ids else next(iter(ids), "")
 
     def stop(self) -> None:
         """Nothing more runs by itself."""
@@ -182,12 +188,12 @@ class Workbench:
             case = project.cases[0]
             with suppress(BadInput):
                 case = project.find(self.state.case_id)
-            self._set(inputs={})
+            self._set(inputs={}, target_id=self._target_for(project, self.state.target_id))
             self._choose(case)
 
     def _begin(self, project: Project, case: Case | None, case_id: str, target_id: str) -> None:
         self._tasks.drop("open", "reload", "run", "other")
-        target_id = target_id if target_id in self.targets() else next(iter(self.targets()), "")
+        target_id = self._target_for(project, target_id)
         automatic = not project.path or (project.path, project.store.base) in self._asked
         self.state = State(project, case_id, target_id, case, self.state.origin, automatic=automatic)
         self._fresh = True
