@@ -31,7 +31,8 @@ class Archive:
     and zipped again inside a folder still opens. Every method raises BadInput, with a message that names the file.
     """
 
-    def __init__(self, path: Path, marker: str = "*") -> None:
+    def __init__(self, path: Path, marker: str = "*", alone: bool = False) -> None:
+        """With `alone`, a second such file is refused even below the root."""
         self.path = path
         self._file: _ZipSource | None = None
         self._zip: zipfile.ZipFile | None = None
@@ -40,7 +41,7 @@ class Archive:
                 listed = self._folder_members() if path.is_dir() else self._zip_members()
             # macOS adds a shadow of every file to the archives that it makes.
             members = {name: member for name, member in listed.items() if "/._" not in f"/{name}"}
-            self.root, self.marked = self._locate(members, marker)
+            self.root, self.marked = self._locate(members, marker, alone)
         except BadInput:
             self.close()
             raise
@@ -158,14 +159,16 @@ class Archive:
         if size > MOST_UNPACKED_BYTES:
             raise self._refusal(f"it unpacks to {size_text(size)}, and the limit is {size_text(MOST_UNPACKED_BYTES)}")
 
-    def _locate(self, names: Iterable[str], marker: str) -> tuple[str, str]:
+    def _locate(self, names: Iterable[str], marker: str, alone: bool) -> tuple[str, str]:
         """The root, with its final slash, and the name of the file there that matches."""
         marked = [name for name in names if fnmatchcase(name.rpartition("/")[2].lower(), marker)]
         if not marked:
             raise self._refusal(f"it has no {marker}")
         folder, slash, file = min(marked, key=lambda name: (name.count("/"), name)).rpartition("/")
-        if beside := sorted(name for name in marked if not name.startswith(folder + slash)):
-            folders = f"{folder} and {beside[0].rpartition('/')[0]}"
+        if beside := sorted(
+            name for name in marked if name != folder + slash + file and (alone or not name.startswith(folder + slash))
+        ):
+            folders = f"{folder or 'its top'} and {beside[0].rpartition('/')[0]}"
             raise self._refusal(f"it holds more than one {file}, in {folders}. Unzip it, and name one folder")
         return folder + slash, file
 

@@ -1,7 +1,7 @@
 """A whole run, on any number of targets: the one route that both the command line and the window take."""
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -9,6 +9,7 @@ from gpudiag.checks.check import Case
 from gpudiag.diagnosis.diagnose import diagnose
 from gpudiag.diagnosis.differences import compare_targets
 from gpudiag.experiments.experiment import ExperimentCheck
+from gpudiag.experiments.sources import HEADER_SUFFIXES
 from gpudiag.model.evidence import Evidence
 from gpudiag.model.job import Job
 from gpudiag.model.results import DEFAULT_SEED, CaseResult, Report, TargetReport
@@ -45,6 +46,14 @@ class Request:
     untested: Mapping[str, str] = field(default_factory=dict)  # targets that were wanted, and why they are missing
     left_out: int = 0  # cases that --only did not choose
 
+    def edits(self, compiled: Collection[str] = ()) -> dict[str, str]:
+        """For a report. A header that was named only in a dead branch may be anybody's C, and no shader at all."""
+        return {
+            path: text
+            for path, text in self.library.edits
+            if path in compiled or not path.lower().endswith(HEADER_SUFFIXES)
+        }
+
     def cases_for(self, info: TargetInfo) -> list[Case]:
         """The window's own context runs the kernels; the probes would only repeat `gl`, a job at a time."""
         return [case for case in self.cases if info.api != "window" or case.check.kind == "kernel"]
@@ -68,7 +77,7 @@ def run_checks(
         seed=request.seed,
         targets=reports,
         untested=dict(request.untested),
-        edits=dict(request.library.edits),
+        edits=request.edits(session.compiled),
         system=describe_system(),
     )
     return Run(report, session.evidence)
@@ -92,6 +101,7 @@ class _Session:
     on_diagnosis: DiagnosisListener
     cancel: threading.Event
     evidence: dict[tuple[str, str], Evidence] = field(default_factory=dict)
+    compiled: set[str] = field(default_factory=set)  # the paths of the files that went into a job
 
     def check(self, target: Target) -> TargetReport:
         info, request = target.info, self.request
@@ -102,6 +112,7 @@ class _Session:
         def record(digest: tuple[Attempt, Evidence | None]) -> None:
             attempt, kept = digest
             result, seen[attempt.case] = attempt.result, attempt
+            self.compiled.update(*(shader.paths for shader in (attempt.prepared.shaders if attempt.prepared else ())))
             if kept:
                 self.evidence[info.id, result.id] = kept
             if isinstance(target, ShowsProgress):
@@ -135,9 +146,9 @@ class _Session:
         )
 
     def compare(self, reports: Sequence[TargetReport]) -> None:
-        """Settles the verdicts of an experiment that has no expected values."""
+        """Settles the verdicts of an experiment with outputs that have no expected values."""
         for case in self.request.cases:
-            if not isinstance(case.check, ExperimentCheck) or case.check.judged:
+            if not isinstance(case.check, ExperimentCheck) or not case.check.compared:
                 continue
             places = {
                 report.id: (report, at)

@@ -5,7 +5,7 @@ import platform
 import re
 import tomllib
 from contextlib import suppress
-from pathlib import PureWindowsPath
+from pathlib import PurePath, PureWindowsPath
 
 from gpudiag.paths import RESOURCES
 
@@ -23,9 +23,19 @@ def describe_system() -> dict[str, str]:
     return {"os": name, "kernel": kernel, "machine": platform.machine(), **_variables()}
 
 
+def driver_folders() -> set[str]:
+    """Those that the user has named in a variable which a driver reads, each with the folders above it."""
+    values = (os.environ.get(name, "") for name in _known()["folders"])
+    paths = (PurePath(path) for value in values for path in value.split(os.pathsep) if path)
+    return {str(each) for path in paths for each in (path, *path.parents)}
+
+
+def _known() -> dict[str, list[str]]:
+    return tomllib.loads((RESOURCES / "driver_variables.toml").read_text(encoding="utf-8"))
+
+
 def _variables() -> dict[str, str]:
-    known = tomllib.loads((RESOURCES / "driver_variables.toml").read_text(encoding="utf-8"))
-    kept = {}
+    known, kept = _known(), {}
     for name in sorted(os.environ.keys() & {*known["settings"], *known["files"], *known["folders"]}):
         value = os.environ[name].encode(errors="replace").decode()
         if name in known["folders"]:

@@ -13,6 +13,12 @@ def decode_text(data: bytes, errors: str = "backslashreplace") -> str:
 
 def encode_like(text: str, original: bytes) -> bytes:
     """Undoes `decode_text`, so that saving a file changes only what was edited."""
-    text = text.replace("\n", "\r\n") if b"\r" in original else text
-    data = codecs.encode(text, json.detect_encoding(original))
+    encoding = json.detect_encoding(original)
+    before = original.decode(encoding, "replace")
+    text = text.replace("\n", "\r\n") if "\r" in before else text
+    if original.startswith(codecs.BOM_UTF16_BE):
+        return codecs.BOM_UTF16_BE + text.encode("utf-16-be")
+    data = codecs.encode(text, encoding)
+    if "\N{REPLACEMENT CHARACTER}" not in before:
+        return data
     return re.sub(rb"\\x([89a-f][0-9a-f])", lambda escape: bytes.fromhex(escape[1].decode()), data)

@@ -77,6 +77,8 @@ def headline(targets: Sequence[TargetReport]) -> str:
     spoiler = next((finding for target in targets for finding in target.findings if finding.spoils), None)
     clean = verdict in ("pass", "quirk") and not spoiler
     answer = _HEADLINES[verdict]
+    if verdict == "skipped" and any(case.hash for target in targets for case in target.cases):
+        answer = "It ran, and nothing was judged. Give expected values, or a second target to compare with."
     if verdict == "mismatch" and not any(case.failures for target in targets for case in target.cases):
         answer = "Some shaders could not be compiled or run."
     if spoiler and verdict == "quirk":
@@ -132,13 +134,12 @@ def location_text(location: Location) -> str:
 
 def shared_findings(report: Report) -> list[Shared]:
     """Worst first. A finding that several targets have is told once; two of one target stay apart."""
-    groups: dict[tuple[str, bool, int], Shared] = {}
+    groups: dict[tuple[str, int], Shared] = {}
     for target in report.targets:
-        seen: Counter[tuple[str, bool]] = Counter()
+        seen: Counter[str] = Counter()
         for finding in target.findings:
-            name = finding.key, bool(finding.spoils)
-            seen[name] += 1
-            groups.setdefault((*name, seen[name]), []).append((target.id, finding))
+            seen[finding.key] += 1
+            groups.setdefault((finding.key, seen[finding.key]), []).append((target.id, finding))
     return sorted(groups.values(), key=lambda group: worst_first(group[0][1]))
 
 

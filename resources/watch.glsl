@@ -29,6 +29,10 @@ void main() {
 #end
 
 #when part=tail stage=compute
+#when sized=False
+layout(local_size_x = 1) in;
+#end
+
 // The size of the dispatch, then five words for each invocation.
 layout(std430, binding = $slot) writeonly buffer GpudiagNoted { highp uint gpudiag_noted[]; };
 

@@ -84,7 +84,23 @@ def test_trigonometry_and_separate_right_answers(compute, result, in_glsl, on_vu
     ],
 )
 def test_a_driver_that_mishandles_infinity_has_a_fault(request, api, fault):
-    assert result_of(FaultyTarget(request.getfixturevalue(api), macro(fault)), "infinity.arithmetic").verdict == "fault"
+    case = f"infinity.arithmetic:made_by={'bits' if api == 'gl' else 'division'}"
+    assert result_of(FaultyTarget(request.getfixturevalue(api), macro(fault)), case).verdict == "fault"
+
+
+@pytest.mark.parametrize(
+    ("quotient", "verdict"), [("vec4(3.4028235e38) + a * zero", "quirk"), ("vec4(5.0 + zero)", "fault")]
+)
+def test_before_glsl_460_a_division_by_zero_may_saturate(gl, quotient, verdict):
+    older = FaultyTarget(gl, lambda source: source.replace("abs(a) / zero", quotient))
+    older.info = replace(gl.info, dialect=gl_dialect(False, 410, ()))
+    assert result_of(older, "infinity.arithmetic:made_by=division").verdict == verdict
+
+
+@pytest.mark.parametrize("name", ["determinant", "inverse"])
+@pytest.mark.parametrize(("factor", "verdict"), [(1.0001, "quirk"), (1.2, "fault")])
+def test_a_matrix_function_with_no_precision_may_be_rough(gl, name, factor, verdict):
+    assert result_of(FaultyTarget(gl, macro(f"{name}(x) ({name}(x) * {factor})")), f"builtin.{name}").verdict == verdict
 
 
 @pytest.mark.parametrize(("api", "verdict"), [("gl", "fault"), ("vulkan", "quirk")])
@@ -111,7 +127,8 @@ def test_a_negative_quotient_may_round_either_way_but_no_further(gl):
         return FaultyTarget(gl, lambda source: source.replace("a / b", quotient))
 
     case = "builtin.int_divide:region=undefined"
-    assert result_of(dividing("abs(a / b)"), case).verdict == "fault"
+    floored = "a / b - ivec4(notEqual(a / b * b, a)) * ivec4(lessThan(a ^ b, ivec4(0)))"
+    assert [result_of(dividing(each), case).verdict for each in (floored, "abs(a / b)")] == ["quirk", "fault"]
 
 
 def jobs(info):

@@ -38,7 +38,7 @@ SCALAR_TO_ONE_LANE = sub(r"total \+= x", "total.x += x")
 # A case that passes, what a driver does to its source, and the verdict that it must then get.
 PLANTED = [
     ("nan.test", ISNAN_DROPPED, "quirk"),
-    ("infinity.arithmetic", macro("max(x, y) max(abs(x), y)"), "fault"),
+    ("infinity.arithmetic:made_by=bits", macro("max(x, y) max(abs(x), y)"), "fault"),
     ("nan.test", macro("isnan(x) isnan(sqrt(x))"), "fault"),
     ("nan.arrival:via=uniform", sub(r"vec4\(not_a_number\)", "vec4(0.0)"), "quirk"),
     ("nan.arrival:via=division", sub(r"vec4\(zero\)", "vec4(zero + 1e-30)"), "quirk"),

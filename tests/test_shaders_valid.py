@@ -64,7 +64,7 @@ def _sources(dialect):
             shader = assemble(SHIPPED, path, choices, dialect, stage)
             sources.setdefault((shader.module.text, stage[:4]), case_id)
             if stage == "fragment":
-                vertex = vertex_shader(SHIPPED, shader.version, "uv").text
+                vertex = vertex_shader(shader.version).text
                 sources.setdefault((vertex, "vert"), case_id)
     return sources
 

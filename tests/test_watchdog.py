@@ -1,6 +1,7 @@
 """Real worker processes over a driver that crashes, hangs or resets the GPU on cue."""
 
 import os
+import signal
 import threading
 from contextlib import closing
 from types import SimpleNamespace
@@ -13,6 +14,7 @@ from gpudiag.running.processes import processes_for, run_in_processes
 from gpudiag.running.runner import Runner
 from gpudiag.running.trial import run_trial
 from gpudiag.targets.discovery import open_target
+from gpudiag.targets.endings import Ending
 from tests.faults import result_of
 
 CRASHES, HANGS, RESETS, SOUND = "lanes.matrix", "flow.branch", "lanes.select", "lanes.swizzle"
@@ -37,6 +39,7 @@ if "gpudiag.targets.worker" in sys.orig_argv:
         return sound(self, job)
 
     GlBackend.run = run
+    print("The cache cannot be made: Cannot allocate memory", file=sys.stderr, flush=True)
 """
 
 
@@ -59,6 +62,11 @@ def test_a_crash_or_a_hang_costs_one_case(fragile):
     assert "Segmentation" in crashed.reason and "last words" in crashed.reason
     assert "within 0.3 seconds" in hung.reason
     assert result_of(fragile, SOUND).verdict == "pass"
+
+
+def test_a_worker_whose_own_timer_ran_out_in_a_pause_is_not_a_crash():
+    assert "paused" in Ending(1, "Timeout (0:00:25)!\nThread 0x1 (most recent call first):").machines_trouble
+    assert not Ending(-signal.SIGSEGV, "No space left on device").machines_trouble
 
 
 def test_the_second_reset_stops_the_target(fragile):

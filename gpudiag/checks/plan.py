@@ -105,7 +105,9 @@ def math_for(info: TargetInfo) -> Math:
     if language == "vulkan":
         return Math(Precision(vulkan=True))
     if language == "es":
-        return Math(Precision(highp_infinities=True, division_by_zero=version >= 310))
+        return Math(Precision(highp_infinities=True, division_by_zero=version >= 310, division_saturates=version < 320))
     if version < 410:
         return Math(Precision(slack=1e-5))
-    return Math(Precision(highp_infinities=True, division_by_zero=True, cast_infinities=True))
+    return Math(
+        Precision(highp_infinities=True, division_by_zero=True, division_saturates=version < 460, cast_infinities=True)
+    )

@@ -92,6 +92,8 @@ def _write_proposal(proposal: Proposal, folder: Path, quiet: bool) -> None:
     if not quiet:
         to_give = f'Give {listed(proposal.to_give)} there, in place of "{TO_GIVE}". ' if proposal.to_give else ""
         say(f"Wrote {folder / MANIFEST}. {to_give}Then: gpudiag run {folder}")
+        if not proposal.may_compile:
+            say("The shader does not compile as it is, so the guesses may be wrong. Does it need -D or -I?", "yellow")
 
 
 def _matches(experiment: Experiment, pattern: str) -> list[Case]:

@@ -7,7 +7,7 @@ from gpudiag.checks.check import Topic
 from gpudiag.diagnosis.references import spoils_operator
 from gpudiag.diagnosis.resemblance import resemblances
 from gpudiag.diagnosis.study import Study
-from gpudiag.model.ids import Change, Construct, Manner, failure_key, finding_key
+from gpudiag.model.ids import Change, Construct, Manner, failure_key, quirk_key
 from gpudiag.model.job import Status
 from gpudiag.model.results import Finding, Minimal, Resemblance, Workaround
 from gpudiag.running.attempt import Attempt
@@ -37,7 +37,7 @@ def describe(study: Study, topic: Topic | None = None, minimal: Minimal | None =
         blamed = listed(list(map(str, study.suspect.constructs)))
         title = spoiling_title(f"{blamed} gives {_damage(study)}" if blamed else title, spoils)
     return Finding(
-        key=_key(study, topic),
+        key=quirk_key(topic.key, bool(spoils)) if topic else _failure_key(study),
         title=title,
         verdict=study.verdict,
         cases=tuple(each.result.id for each in (*study.members, *study.quirks)),
@@ -60,9 +60,7 @@ def describe(study: Study, topic: Topic | None = None, minimal: Minimal | None =
     )
 
 
-def _key(study: Study, topic: Topic | None) -> str:
-    if topic:
-        return finding_key("quirk", topic.key)
+def _failure_key(study: Study) -> str:
     leader = study.leader
     manner = _MANNERS.get(leader.status) or ("values" if leader.result.values else "refused")
     return failure_key(study.verdict, manner, _blamed(study), leader.case.check.name)

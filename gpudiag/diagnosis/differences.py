@@ -1,7 +1,7 @@
 """An experiment with no expected values: targets are compared with each other, and none of them is the truth."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from msgspec import structs
@@ -25,39 +25,45 @@ def compare_targets(
         return {name: (_alone(result, evidence), evidence, None) for name, (result, evidence) in outputs.items()}
     usual = Counter(result.hash for result, _ in outputs.values()).most_common(1)[0][0]
     base = next(name for name, (result, _) in outputs.items() if result.hash == usual)
-    tolerance, results = (
-        check.tolerance or Tolerance(),
-        (each for each in outputs[base][1].frames if each.role == "output"),
-    )
-    bounds = {each.tensor: tolerance.around(each.values(), each.layout) for each in results}
+    open_frames = (each for each in outputs[base][1].outputs if each.tensor in check.compared)
+    bounds = {
+        each.tensor: (check.compared[each.tensor] or Tolerance()).around(each.values(), each.layout)
+        for each in open_frames
+    }
     compared: dict[str, tuple[CaseResult, Evidence, Finding | None]] = {}
     for name, (result, evidence) in outputs.items():
-        frames = [
-            replace(each, bounds=bounds[each.tensor]) if each.role == "output" else each for each in evidence.frames
-        ]
-        judged = summarise(result.id, frames, "author")
-        others = ", ".join(each for each in outputs if each != name) if name == base else base
+        frames = (
+            replace(each, bounds=bounds.get(each.tensor, each.bounds)) if each.role == "output" else each
+            for each in evidence.frames
+        )
+        bounded = replace(evidence, frames=tuple(frames))
         # With no tolerance from the author, a difference is nobody's mistake.
-        verdict: Verdict = "pass" if not judged.failures else "mismatch" if check.tolerance else "quirk"
-        note = f"It has no expected values, so it was compared with {others}."
-        values = sum(each.ideal.size for each in bounds.values())
-        judged = structs.replace(judged, verdict=verdict, values=values, first_wrong_pass=None, note=note)
-        finding = _finding(check, judged, frames, base) if judged.failures else None
-        compared[name] = judged, replace(evidence, frames=tuple(frames)), finding
+        tolerances = [check.compared[each.tensor] for each in bounded.outputs if each.grade]
+        verdict: Verdict = "mismatch" if any(tolerances) else "quirk" if tolerances else "pass"
+        others = ", ".join(each for each in outputs if each != name) if name == base else base
+        judged = structs.replace(
+            summarise(result.id, bounded.frames, "author"),
+            verdict=verdict,
+            values=sum(each.grades.size for each in bounded.outputs),
+            first_wrong_pass=None,
+            note=f"It has no expected values, so it was compared with {others}.",
+        )
+        compared[name] = judged, bounded, _finding(check, judged, bounded.frames, base) if tolerances else None
     return compared
 
 
 def _alone(result: CaseResult, evidence: Evidence) -> CaseResult:
-    frame = evidence.frames[-1]
+    """It is skipped as long as any output has not been judged."""
+    frame = next(each for each in evidence.outputs if not each.bounds)
     values = frame.values().ravel()
     shown = ", ".join(number_text(value, frame.layout) for value in values[:_SHOWN_VALUES])
-    output = f"Its output is {shown}{', ...' if values.size > _SHOWN_VALUES else '.'}"
+    output = f"Its {frame.title} is {shown}{', ...' if values.size > _SHOWN_VALUES else '.'}"
     reason = "It ran, but there are no expected values and no second target to compare with."
     return structs.replace(result, verdict="skipped", reason=reason, note=output)
 
 
-def _finding(check: ExperimentCheck, result: CaseResult, frames: list[Frame], base: str) -> Finding:
-    amount = "by more than the author's tolerance" if check.tolerance else "(the author set no tolerance)"
+def _finding(check: ExperimentCheck, result: CaseResult, frames: Sequence[Frame], base: str) -> Finding:
+    amount = "by more than the author's tolerance" if result.verdict == "mismatch" else "(the author set no tolerance)"
     return Finding(
         key=failure_key(result.verdict, "differs", (), check.name),
         title=f"{check.case().topic.title}: results differ from those on {base}",

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from gpudiag.checks.check import Case, Topic
 from gpudiag.diagnosis.references import spoils_operator
-from gpudiag.model.ids import CaseId, Manner, failure_key, finding_key
+from gpudiag.model.ids import CaseId, Manner, failure_key, quirk_key
 from gpudiag.model.results import CaseResult, Finding, Verdict
 from gpudiag.wording import MEANINGS, spoiling_title, worst_first
 
@@ -42,7 +42,7 @@ def findings(results: Sequence[CaseResult], subjects: Mapping[str, Subject]) -> 
         checks = tuple(dict.fromkeys(CaseId.parse(result.id).check for result in group))
         manner: Manner = "died" if verdict == "crash" else "values" if group[0].values else "refused"
         finding = Finding(
-            key=finding_key(verdict, topic.key) if verdict == "quirk" else failure_key(verdict, manner, (), checks[0]),
+            key=quirk_key(topic.key, spoiling) if verdict == "quirk" else failure_key(verdict, manner, (), checks[0]),
             title=spoiling_title(topic.title, checks) if spoiling else topic.title,
             verdict=verdict,
             cases=tuple(result.id for result in group),

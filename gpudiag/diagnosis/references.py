@@ -42,16 +42,26 @@ def shipped_references() -> tuple[Reference, ...]:
 
 
 @cache
-def _right_on_sound_references() -> frozenset[str]:
+def _right_on_sound_references() -> dict[object, bool]:
+    """By case, and by what cases that differ only in their shape have in common."""
     sound = [each for each in shipped_references() if set(each.wrong.values()) <= {"quirk"}]
     ran = {name for each in sound for name in each.checks}
     wrong = {case for each in sound for case in each.wrong}
-    return frozenset(case.id for case in default_suite() if case.check.name in ran) - wrong
+    right: dict[object, bool] = {}
+    for case in (each for each in default_suite() if each.check.name in ran):
+        right[case] = case.id not in wrong
+        right[_in_any_shape(case)] = right.get(_in_any_shape(case), True) and right[case]
+    return right
+
+
+def _in_any_shape(case: Case) -> object:
+    return case.check, *(value for axis, value in case.choices if not case.check.axes[axis].pattern)
 
 
 def is_rare(case: Case) -> bool:
     """Whether every reference that has no fault passes it, so that a quirk here is this driver's own."""
-    return case.id in _right_on_sound_references() and not case.topic.quiet
+    right = _right_on_sound_references()
+    return right.get(case, right.get(_in_any_shape(case), False)) and not case.topic.quiet
 
 
 def spoils_operator(case: Case) -> bool:

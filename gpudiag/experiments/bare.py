@@ -18,20 +18,19 @@ from gpudiag.experiments.experiment import Experiment
 from gpudiag.experiments.guesses import guess
 from gpudiag.experiments.load import case_name, load_experiment
 from gpudiag.experiments.manifest import MANIFEST, is_to_give
-from gpudiag.experiments.sources import Flags, read_file
+from gpudiag.experiments.sources import Flags, OnDisk, read_file
 from gpudiag.experiments.stand_ins import on_any_target
 from gpudiag.experiments.write import write_folder
 from gpudiag.model.job import Module
 from gpudiag.paths import user_folder
 from gpudiag.running.jobs import shader_of
 from gpudiag.shader.assemble import PRESETS, Options, Shader
-from gpudiag.shader.glsl.directives import MOST_GLSL_BYTES, MOST_SHADER_BYTES
+from gpudiag.shader.glsl.directives import MOST_GLSL_BYTES
 from gpudiag.shader.glsl.includes import with_includes
 from gpudiag.shader.library import SHIPPED, Library
 from gpudiag.shader.spirv.compile import find_glslang
 from gpudiag.shader.spirv.module import MOST_MODULE_BYTES, InvalidModule
 from gpudiag.shader.spirv.reflect import reflect
-from gpudiag.text import decode_text
 from gpudiag.wording import listed
 
 SHADER_SUFFIXES = (".frag", ".comp", ".spv")
@@ -59,12 +58,14 @@ class Proposal:
         )
 
     def summary(self) -> list[str]:
-        """A line for each tensor, and one for the rest."""
+        """A line for each tensor, one for the included files, and one for the rest."""
         (step,) = self.manifest["passes"]
         lines = [
             f"{name}: {' x '.join(map(str, table['shape']))} {table['element']}{', seeded' * ('values' in table)}"
             for name, table in self.manifest["tensors"].items()
         ]
+        included = [path for path in self.files if path != step["shader"]]
+        lines += [f"with {listed(included, most=20)}"] if included else []
         settings = {**step.get("uniforms", {}), **{key: step[key] for key in ("groups", "workgroup") if key in step}}
         settings |= {"preset": self.manifest["preset"]} if "preset" in self.manifest else {}
         return [*lines, *([", ".join(f"{name} = {value}" for name, value in settings.items())] if settings else ())]
@@ -90,6 +91,8 @@ def is_shader(path: Path) -> bool:
 def propose(file: Path, flags: Flags) -> Proposal:
     """Raises BadInput."""
     if file.suffix.lower() == ".spv":
+        if flags != Flags():
+            raise BadInput(f"{file.name} is compiled already, so -D, -I and --preset can change nothing in it.")
         code = read_file(file, MOST_MODULE_BYTES)
         try:
             reflection = reflect(code, {})
@@ -127,19 +130,18 @@ def load_proposal(proposal: Proposal, file: Path) -> Experiment:
 
 
 def _glsl_step(file: Path, flags: Flags) -> tuple[Step, dict[str, str]]:
-    home, sizes = file.absolute().parent, []
+    on_disk, sizes = OnDisk(flags), []
 
     def read(path: str) -> str | None:
-        text = flags.included(path, home)
+        text = on_disk.read(path)
         sizes.append(len(text or ""))
         if sum(sizes) > MOST_GLSL_BYTES:
             raise BadInput(f"{file} includes more than {size_text(MOST_GLSL_BYTES)}, which is the limit.")
         return text
 
-    texts = with_includes(file.name, decode_text(read_file(file, MOST_SHADER_BYTES)), list(flags.folder_names), read)
-    # An experiment's files cannot lie above its folder, so that starts as far up as they do.
-    climbed = max(path.split("/").count("..") for path in texts)
-    inside = "/".join(home.resolve().parts[-climbed:]).lstrip("/") if climbed else ""
+    texts = with_includes(file.name, on_disk.take(file.name, file), list(flags.folder_names), read)
+    # An experiment's files cannot lie above its folder, so that starts as far up as they do. Real names may be private.
+    inside = "in/" * max(path.split("/").count("..") for path in texts)
 
     def placed(path: str) -> str:
         return posixpath.normpath(posixpath.join(inside, path))
@@ -156,9 +158,11 @@ def _read(step: Step, library: Library) -> tuple[Step, Shader]:
         raise BadInput(f"No target can take {step.shader}. {reason}") from None
     words, options = {token.text for token in shader.tree.tokens}, step.options
     defined = {each.name.text for each in shader.tree.functions}
-    if not options.preset and words & _NCNN_WORDS - defined and not shader.code:
+    defined |= {node.text for node in shader.tree.walk() if node.kind == "declarator"}
+    if not options.preset and step.runs_as == "compute" and words & _NCNN_WORDS - defined and not shader.code:
         return _read(replace(step, options=options._replace(preset=PRESETS[0])), library)
-    if options.preset and not options.workgroup and not any(word.startswith("local_size_x") for word in words):
+    leaves_size_to_host = step.runs_as == "compute" and not any(word.startswith("local_size_x") for word in words)
+    if options.preset and not options.workgroup and leaves_size_to_host:
         return _read(replace(step, options=options._replace(workgroup=_NCNN_WORKGROUP)), library)
     return step, shader
 

@@ -19,12 +19,13 @@ def expected_tables(table: PassTable, key: Key, document: Document) -> Iterator[
         if len(table.expected) != len(table.outputs):
             raise document.mistake(key, "give one table for each output, in their order")
         for at, (name, given) in enumerate(zip(table.outputs, table.expected, strict=True)):
-            yield name, document.record(given, ExpectedTable, (*key, at)), (*key, at)
+            if given != {}:
+                yield name, document.record(given, ExpectedTable, (*key, at)), (*key, at)
     elif table.expected is not None:
         only = document.record(table.expected, ExpectedTable, key)
         if len(table.outputs) > 1 and only.values is not None:
             raise document.mistake(key, "with several outputs, write [[passes.expected]] once for each")
-        yield table.outputs[0], only, key
+        yield from ((name, only, key) for name in table.outputs)
 
 
 def tolerance_of(table: ExpectedTable) -> Tolerance:

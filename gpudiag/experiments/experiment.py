@@ -39,8 +39,8 @@ class Tolerance:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ExperimentCheck(Check):
     authority: Authority = "author"
-    judged: bool  # whether the output has expected values; if not, targets are compared with each other
-    tolerance: Tolerance | None  # the author's, for that comparison
+    # The outputs that have no expected values, and so are compared across targets, each with the author's tolerance.
+    compared: Mapping[str, Tolerance | None]
 
 
 @dataclass(frozen=True)

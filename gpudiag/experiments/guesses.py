@@ -8,11 +8,12 @@ from typing import Any, get_args
 
 import numpy as np
 
+from gpudiag.errors import BadInput
 from gpudiag.experiments.manifest import TO_GIVE
 from gpudiag.layouts import Element
 from gpudiag.model.job import TEXELS, Stage
 from gpudiag.shader.assemble import Shader
-from gpudiag.shader.interface import Interface, Member, Port, Type, Variable, block_variables
+from gpudiag.shader.interface import MOST_NUMBERS, Interface, Member, Port, Type, Variable, block_variables
 
 _INVOCATIONS = 256  # at least, in a row or in a square
 _SIDE = 16
@@ -125,9 +126,11 @@ def _scalars(kind: Type) -> Iterator[str]:
 def _uniforms(shader: Shader, interface: Interface, extent: _Extent) -> Iterator[tuple[str, object]]:
     blocks = (block_variables(port.type, port.prefix) for port in interface.ports if port.kind == "block" and port.used)
     variables = (*interface.uniforms, *interface.pushed, *(each for block in blocks for each in block))
-    wanted = [each for each in variables if each.used and each.default in (None, (0,))]
+    wanted = [each for each in variables if each.used and each.default is None]
     sizes = [each for each in wanted if each.type.scalar[0] in "iu" and not _is_offset(each)]
     for variable in wanted:
+        if variable.numbers > MOST_NUMBERS:
+            raise BadInput(f"{variable.name} is too large to guess. Write an experiment that gives its block a tensor.")
         numbers = _numbers(variable, extent, is_only_size=sizes == [variable] and _bounds_an_index(shader, variable))
         yield variable.name, numbers if len(numbers) > 1 else numbers[0]
 

@@ -28,7 +28,7 @@ from gpudiag.experiments.manifest import (
     is_to_give,
     plain_path,
 )
-from gpudiag.experiments.sources import Flags
+from gpudiag.experiments.sources import Flags, OnDisk
 from gpudiag.experiments.stand_ins import on_any_target
 from gpudiag.experiments.tensors import MOST_VALUES, Declared, Reader
 from gpudiag.model.job import Module
@@ -36,11 +36,13 @@ from gpudiag.model.results import DEFAULT_SEED
 from gpudiag.model.target import Api
 from gpudiag.numerics import Array
 from gpudiag.numerics.bounds import Bounds
-from gpudiag.running.jobs import UndeclaredUniform, prepare
+from gpudiag.running.jobs import prepare
+from gpudiag.running.names import Undeclared
 from gpudiag.shader.assemble import PRESETS, Options
 from gpudiag.shader.glsl.directives import MOST_GLSL_BYTES, MOST_SHADER_BYTES, ShaderError
 from gpudiag.shader.glsl.includes import with_includes
 from gpudiag.shader.library import SHIPPED, Library
+from gpudiag.shader.spirv.compile import FLOAT_CONTROLS
 from gpudiag.shader.spirv.module import MOST_MODULE_BYTES
 from gpudiag.shader.spirv.reflect import reflect
 from gpudiag.text import decode_text
@@ -64,7 +66,7 @@ def load_experiment(path: Path, flags: Flags = _NO_FLAGS) -> Experiment:
     with open_files(path) as archive:
         shown = str(archive.path / archive.marked)
         document = Document(shown, decode_text(archive.read(archive.marked, _MOST_MANIFEST_BYTES), "replace"))
-        loader = _Loader(document, document.manifest(), archive, Reader(document, archive), flags)
+        loader = _Loader(document, document.manifest(), archive, Reader(document, archive), flags, OnDisk(flags))
         return loader.experiment(archive.path.resolve().stem)
 
 
@@ -79,6 +81,7 @@ class _Loader:
     archive: Archive
     reader: Reader
     flags: Flags
+    on_disk: OnDisk
     files: dict[str, str] = field(default_factory=dict)
 
     def experiment(self, folder_name: str) -> Experiment:
@@ -97,6 +100,7 @@ class _Loader:
             for name, table, key in own
             if (bounds := bounds_of(table, tensors[name].layout, key, self.reader))
         }
+        tolerances = {name: tolerance_of(table) for name, table, _ in given[-1]}
         name = manifest.name or case_name(folder_name)
         title = manifest.title or name
         few = math.prod(len(axis.values) for axis in axes.values()) <= _MOST_COMBINATIONS
@@ -108,8 +112,9 @@ class _Loader:
             clause="The expected values and their tolerance are the author's, not the specification's.",
             axes=axes,
             suite=combinations(axes) if few else pairwise(axes),
-            judged=any(at == len(steps) - 1 for at, _ in expected),
-            tolerance=next((tolerance_of(table) for _, table, _ in given[-1]), None),
+            compared={
+                name: tolerances.get(name) for name in steps[-1].outputs if (len(steps) - 1, name) not in expected
+            },
         )
         self._check_tensors(steps, tensors, bool(expected))
         apis = self._first_apis(check, steps, tensors, library)
@@ -132,7 +137,7 @@ class _Loader:
 
     def _included(self, path: str) -> str | None:
         if path not in self.files:
-            text = self.archive.text(path, MOST_SHADER_BYTES) if path in self.archive else self.flags.included(path)
+            text = self.archive.text(path, MOST_SHADER_BYTES) if path in self.archive else self.on_disk.read(path)
             if text is not None:
                 self._keep(path, text)
         return self.files.get(path)
@@ -150,8 +155,8 @@ class _Loader:
             yield
         except ShaderError:
             raise
-        except UndeclaredUniform as problem:
-            raise self.document.mistake((*key, "uniforms", problem.name), str(problem)) from None
+        except Undeclared as problem:
+            raise self.document.mistake((*key, *problem.key), str(problem)) from None
         except BadInput as problem:
             raise self.document.mistake(key, str(problem)) from None
 
@@ -169,6 +174,9 @@ class _Loader:
                 raise self.document.unknown(place, "tensor", name, tensors)
         if len(set(table.outputs)) < len(table.outputs):
             raise self.document.mistake((*key, "output"), "a tensor is named twice")
+        for control in table.float_controls:
+            if (mode := control.partition(":")[0]) not in FLOAT_CONTROLS:
+                raise self.document.unknown((*key, "float_controls"), "mode", mode, FLOAT_CONTROLS)
         options, module, stage = self._options(table, key), None, table.stage
         with self._blamed_on((*key, "shader")):
             if table.path.lower().endswith(".spv"):

@@ -1,7 +1,6 @@
 """Targets that exist only on paper, to read a shader and find mistakes before any driver is opened."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TypeVar
 
 from gpudiag.errors import Unsupported
@@ -17,12 +16,13 @@ _DIALECTS: dict[Api, Dialect] = {
 
 
 def on_any_target(work: Callable[[TargetInfo], _Result]) -> tuple[Api, _Result]:
-    """The first API on which `work` does not raise Unsupported, and its result. Raises the last one's."""
-    *first, last = (
-        TargetInfo(id=api, api=api, renderer="", vendor="", driver="", software=True, dialect=dialect)
-        for api, dialect in _DIALECTS.items()
-    )
-    for info in first:
-        with suppress(Unsupported):
-            return info.api, work(info)
-    return last.api, work(last)
+    """The first API on which `work` does not raise Unsupported, and its result. Raises one with every API's reason."""
+    reasons = []
+    for api, dialect in _DIALECTS.items():
+        try:
+            return api, work(
+                TargetInfo(id=api, api=api, renderer="", vendor="", driver="", software=True, dialect=dialect)
+            )
+        except Unsupported as reason:
+            reasons.append(str(reason))
+    raise Unsupported(" ".join(dict.fromkeys(reasons)))

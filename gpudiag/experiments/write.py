@@ -13,13 +13,14 @@ import tomlkit
 from gpudiag.checks.catalog import is_listed
 from gpudiag.checks.plan import Plan, Step, Tensor
 from gpudiag.errors import BadInput, Unsupported
-from gpudiag.experiments.experiment import ExperimentCheck
+from gpudiag.experiments.experiment import ExperimentCheck, Tolerance
 from gpudiag.experiments.manifest import MANIFEST
-from gpudiag.model.evidence import Frame
 from gpudiag.numerics import Array
+from gpudiag.numerics.bounds import Bounds
 from gpudiag.paths import RESOURCES
 from gpudiag.running.attempt import Attempt
-from gpudiag.running.jobs import Prepared, undeclared_uniforms
+from gpudiag.running.jobs import Prepared
+from gpudiag.running.names import undeclared_ports, undeclared_uniforms
 from gpudiag.shader.assemble import Shader
 from gpudiag.shader.glsl.includes import with_includes
 from gpudiag.shader.library import Library
@@ -46,11 +47,11 @@ def write_experiment(attempt: Attempt, folder: Path) -> Path:
             _pass_table(*pair, attempt, set(variants)) for pair in zip(plan.steps, prepared.shaders, strict=True)
         ],
     }
-    tables = [_expected_table(each, arrays) for each in attempt.frames if each.role == "output"]
+    tolerances = case.check.compared if isinstance(case.check, ExperimentCheck) else {}
+    bounds = {each.tensor: each.bounds for each in attempt.frames if each.role == "output"}
+    tables = [_expected_table(bounds.get(name), tolerances.get(name), arrays) for name in plan.steps[-1].outputs]
     if any(tables):
         manifest["passes"][-1]["expected"] = tables if len(tables) > 1 else tables[0]
-    elif isinstance(case.check, ExperimentCheck) and case.check.tolerance:
-        manifest["passes"][-1]["expected"] = vars(case.check.tolerance)
     paths = {path for shader in prepared.shaders for path in shader.paths}.union(*variants.values())
     sources = attempt.trial.library.files()
     files = {step.shader: step.module.code for step in plan.steps if step.module}
@@ -103,7 +104,10 @@ def _tensor_table(tensor: Tensor, arrays: dict[str, Array]) -> dict[str, Any]:
 
 
 def _pass_table(step: Step, shader: Shader, attempt: Attempt, variants: set[str]) -> dict[str, Any]:
-    undeclared, given = undeclared_uniforms(step, shader, attempt.trial.library), step.specialization
+    assert attempt.prepared
+    library, tensors = attempt.trial.library, attempt.prepared.oracle.layouts
+    undeclared, given = undeclared_uniforms(step, shader, library, tensors), step.specialization
+    unbound = undeclared_ports(step, shader, library)
     fixed = {name: value for name, value in attempt.case.axes.items() if name not in variants | {"stage"}}
     table = {
         "shader": _placed(step.shader, attempt),
@@ -118,7 +122,7 @@ def _pass_table(step: Step, shader: Shader, attempt: Attempt, variants: set[str]
         "specialization": dict(given) if isinstance(given, Mapping) else [np.asarray(each).item() for each in given],
         "defines": dict(step.options.defines),
         "float_controls": list(step.float_controls),
-        "bind": dict(step.bind),
+        "bind": {name: tensor for name, tensor in step.bind.items() if name not in unbound},
         "constants": fixed | {name: str(value) for name, value in step.constants.items()},
         "uniforms": {
             name: np.asarray(value).tolist() for name, value in step.uniforms.items() if name not in undeclared
@@ -133,9 +137,9 @@ def _own_includes(plan: Plan, library: Library) -> dict[str, bytes]:
     return {path: text.encode() for each in reached for path, text in each.items()}
 
 
-def _expected_table(output: Frame, arrays: dict[str, Array]) -> dict[str, str]:
-    if not (bounds := output.bounds):
-        return {}
+def _expected_table(bounds: Bounds | None, tolerance: Tolerance | None, arrays: dict[str, Array]) -> dict[str, Any]:
+    if not bounds:
+        return vars(tolerance) if tolerance else {}
     low, high = bounds.lo, bounds.hi
     if bounds.needed:
         low, high = np.maximum(low, bounds.needed[0]), np.minimum(high, bounds.needed[1])
@@ -153,6 +157,8 @@ def _npy(values: Array) -> bytes:
 
 def write_folder(folder: Path, files: Mapping[str, bytes]) -> Path:
     """Raises BadInput unless the folder is new or empty."""
+    if outside := [name for name in files if name.startswith("../")]:
+        raise BadInput(f"{outside[0]} would lie outside {folder}. Copy it into the experiment first.")
     try:
         if folder.exists() and any(folder.iterdir()):
             raise BadInput(f"{folder} is not empty. Choose a new or empty folder, so that nothing is overwritten.")

@@ -79,3 +79,7 @@ class Evidence:
     @property
     def inputs(self) -> list[Frame]:
         return [frame for frame in self.frames if frame.role == "input"]
+
+    @property
+    def outputs(self) -> list[Frame]:
+        return [frame for frame in self.frames if frame.role == "output"]

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 Manner = Literal["values", "refused", "differs", "died", "hung", "reset"]
 
 _FORMS = {"call": "{}()", "operator": "the {} operator", "stage": "the {} stage", "choice": "{}={}"}
-FEATURE_WORDS = {
+_FEATURE_WORDS = {
     "loop": "loops",
     "switch": "switch statements",
     "struct": "structs",
@@ -84,18 +84,18 @@ class Construct(NamedTuple):
         return f"{self.kind}.{self.name}" + (f"={self.value}" if self.value else "")
 
     def __str__(self) -> str:
-        words = FEATURE_WORDS.get(self.name, self.name) if self.kind == "feature" else self.name
+        words = _FEATURE_WORDS.get(self.name, self.name) if self.kind == "feature" else self.name
         return _FORMS.get(self.kind, "{}").format(words, self.value)
 
 
-def finding_key(verdict: str, *parts: str) -> str:
-    """A finding's identity, in which wording has no part. A quirk's is `quirk:` and its topic's key."""
-    return ":".join([verdict, *parts])
+def quirk_key(topic: str, spoils: bool = False) -> str:
+    """A key is a finding's identity, in which wording has no part."""
+    return f"quirk:{topic}:spoils" if spoils else f"quirk:{topic}"
 
 
 def failure_key(verdict: str, manner: Manner, blamed: Iterable[Construct], check: str) -> str:
     """Only what the driver does can be told by its constructs from one check to the next."""
     if verdict == "error":
-        return finding_key(verdict, check)
+        return f"{verdict}:{check}"
     constructs = ",".join(sorted(each.key for each in blamed)) if verdict in ("crash", "fault") else ""
-    return finding_key(verdict, manner, constructs or check)
+    return f"{verdict}:{manner}:{constructs or check}"

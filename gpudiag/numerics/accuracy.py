@@ -22,7 +22,7 @@ _ML_TOLERANCE = 2.0**-16
 _ORDINARY_ANGLE = 128.0
 # GLSL gives trigonometry no precision, and Direct3D, which browsers on Windows compile to, lets sin be 0.0008 off. Only
 # a result that is forty times further off than that is taken for no approximation of the function at all.
-_GROSS_ERROR = 2.0**-5
+GROSS_ERROR = 2.0**-5
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def _ulps(count: float) -> Formula:
 
 
 def _or_gross(vulkan_error: Formula) -> Formula:
-    return lambda x, y, p: vulkan_error(x, y, p) if p.vulkan else np.maximum(vulkan_error(x, y, p), _GROSS_ERROR)
+    return lambda x, y, p: vulkan_error(x, y, p) if p.vulkan else np.maximum(vulkan_error(x, y, p), GROSS_ERROR)
 
 
 def _rounded_up(error: Formula) -> Formula:

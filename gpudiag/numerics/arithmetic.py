@@ -138,6 +138,7 @@ class Arithmetic:
         lo, hi = corners(np.divide, a, b)
         error = 2.5 * self.format.ulp(np.maximum(abs(lo), abs(hi)))
         near_zero, huge = (b.lo < tiny) & (b.hi > -tiny), magnitude(b) > 1 / tiny
+        infinite = np.zeros((), bool)
         if near_zero.any() or huge.any():
             unknown = near_zero & (b.lo != b.hi)
             lo, hi = np.where(unknown, -np.inf, lo), np.where(unknown, np.inf, hi)
@@ -146,8 +147,12 @@ class Arithmetic:
             ideal = np.where(unknown & (a.lo <= 0) & (a.hi >= 0), np.nan, ideal)
             if self.precision.infinities and self.precision.division_by_zero:
                 # Only this infinity has a certain sign: a GPU with one zero gives it for a negative dividend too.
-                near_zero = near_zero & ~((a.lo >= tiny) & (b.lo == b.hi) & (lo == np.inf))
-        return self.result(ideal, lo, hi, a.free | b.free | near_zero | huge, error, overflows=True)
+                infinite = (a.lo >= tiny) & (b.lo == b.hi) & (lo == np.inf)
+        quotient = self.result(ideal, lo, hi, a.free | b.free | near_zero & ~infinite | huge, error, overflows=True)
+        if not (self.precision.division_saturates and infinite.any()):
+            return quotient
+        saturated = replace(quotient, lo=np.where(infinite, self.format.largest, quotient.lo), rounded_to=None)
+        return saturated.needing(np.inf, where=infinite)
 
     def fma(self, first: Operand, second: Operand, addend: Operand) -> Bounds:
         """Fused or not."""

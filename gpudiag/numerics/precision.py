@@ -15,6 +15,8 @@ class Precision:
     highp_infinities: bool = False
     # Whether 1 / 0 is one of them. GLSL ES 3.00 says so in 4.5.1, but calls it unspecified in 5.9.
     division_by_zero: bool = False
+    # Whether the largest value will do instead. GLSL before 4.60 keeps that sentence of 5.9 beside its own rule.
+    division_saturates: bool = False
     # Whether the bits of an infinity, cast to a float, are that infinity. GLSL ES leaves it unspecified.
     cast_infinities: bool = False
 

@@ -18,7 +18,7 @@ def number_text(value: float, layout: Layout) -> str:
         return "NaN" if np.isnan(value) else f"{value:+}".replace("inf", "Inf")
     if layout.element[0] != "f":
         return f"{value:.0f}"
-    return str(np.float32(value)).removesuffix(".0") if abs(value) < 3e38 else f"{value:.9g}"
+    return str(np.float32(value)).removesuffix(".0") if abs(float(value)) < 3e38 else f"{value:.9g}"
 
 
 def bits_text(value: Array) -> str:

@@ -1,6 +1,6 @@
 """Turns a plan into a job for one target, and the oracle that judges it. Nothing after this needs the plan."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,10 +16,9 @@ from gpudiag.oracle.oracle import Memo, Oracle
 from gpudiag.oracle.reference import PassReference, References
 from gpudiag.running import uniforms
 from gpudiag.running.limits import require_fitting_shader, require_within_limits
+from gpudiag.running.names import require_declared, settable, tensor_for
 from gpudiag.shader.assemble import Shader, assemble, from_spirv, require, vertex_shader
-from gpudiag.shader.glsl.includes import with_snippets, words_in_uniforms
-from gpudiag.shader.glsl.tokens import tokens_of
-from gpudiag.shader.interface import Interface, Port, Type, Variable, block_variables
+from gpudiag.shader.interface import Port, Type
 from gpudiag.shader.library import Library
 
 _CORNERS = "gpudiag_corner"  # a vertex attribute, and its buffer
@@ -40,46 +39,12 @@ class _TextureUse(NamedTuple):
     dimensions: str = "2D"
 
 
-class UndeclaredUniform(BadInput):
-    def __init__(self, shader: str, name: str) -> None:
-        super().__init__(f"{shader} declares no uniform named {name!r}.")
-        self.name = name
-
-
 def shader_of(step: Step, axes: Mapping[str, str], library: Library, info: TargetInfo) -> Shader:
     """Raises Unsupported or BadInput."""
     if step.module:
         return from_spirv(step.shader, step.module, info.dialect)
     choices = {**axes, **{name: str(value) for name, value in step.constants.items()}}
     return assemble(library, step.shader, choices, info.dialect, step.runs_as, info.extensions, step.options)
-
-
-def settable(step: Step, interface: Interface, tensors: Collection[str]) -> dict[Port | None, Sequence[Variable]]:
-    """What `uniforms` sets: under None those in no buffer, and the members of each uniform block that has no tensor."""
-    blocks = (port for port in interface.ports if port.kind == "block" and not _tensor_for(port, step, tensors))
-    return {
-        None: (*interface.uniforms, *interface.pushed),
-        **{port: block_variables(port.type, port.prefix) for port in blocks if port.used},
-    }
-
-
-def undeclared_uniforms(step: Step, shader: Shader, library: Library) -> list[str]:
-    """Those of the step's that no case can set. Another variant, branch or API may declare what this one does not."""
-    variables = [each for group in settable(step, shader.interface, ()).values() for each in group]
-    left = [name for name in step.uniforms if not any(uniforms.answers_to(each, name) for each in variables)]
-    if not left or step.module:
-        return left
-    if shader.tree.broken:  # the compiler will say what is wrong
-        return []
-    files = library.files()
-    reached = with_snippets(step.shader, files, step.options.folders)
-    declared = {word for text in reached.values() for word in words_in_uniforms(text)}
-    # Format 1 saved a case with uniforms that only other cases declare. That is no slip while none is left unset.
-    if all(any(uniforms.answers_to(each, name) for name in step.uniforms) for each in variables if each.used):
-        snippets = (text for path, text in files.items() if path.startswith("snippets/"))
-        declared.update(*map(words_in_uniforms, snippets))
-        declared.update(token.text for value in step.constants.values() for token in tokens_of(str(value)))
-    return [name for name in left if name.rpartition(".")[2] not in declared]
 
 
 def prepare(
@@ -118,12 +83,6 @@ def _oracle(plan: Plan, info: TargetInfo, authority: Authority, memo: Memo) -> O
     )
 
 
-def _tensor_for(port: Port, step: Step, tensors: Collection[str]) -> str:
-    names = (port.name, *port.aliases, port.block)
-    bound = next((step.bind[name] for name in names if name in step.bind), "")
-    return bound or next((name for name in names if name in tensors), "")
-
-
 class _JobBuilder:
     def __init__(self, plan: Plan, library: Library, info: TargetInfo) -> None:
         self._steps, self._library, self._info = plan.steps, library, info
@@ -133,8 +92,10 @@ class _JobBuilder:
 
     def add_pass(self, index: int, shader: Shader) -> Pass:
         step, interface = self._steps[index], shader.interface
-        if step.strict and (undeclared := undeclared_uniforms(step, shader, self._library)):
-            raise UndeclaredUniform(step.shader, undeclared[0])
+        if interface.unbindable:
+            raise Unsupported(f"{step.shader} uses {interface.unbindable}.")
+        if step.strict:
+            require_declared(step, shader, self._library, self._tensors)
         try:
             constants = uniforms.specialization(interface.constants, step.specialization)
             groups = settable(step, interface, self._tensors)
@@ -169,7 +130,7 @@ class _JobBuilder:
 
     def _binding(self, index: int, port: Port, members: bytes | None) -> Binding | None:
         step = self._steps[index]
-        name = _tensor_for(port, step, self._tensors)
+        name = tensor_for(port, step, self._tensors)
         if members is not None:
             name, size = f"{port.block} of pass {index + 1}", max(port.type.size, len(members), 1)
             data = members.ljust(size + -size % 16, b"\0")
@@ -196,7 +157,7 @@ class _JobBuilder:
         coordinate = next((each for each in varyings if each.type == Type("f32", 2)), None)
         if other := next((each for each in varyings if each.used and each is not coordinate), None):
             raise Unsupported(f"{step.shader} reads {other.name} from a vertex shader. gpudiag's gives only one vec2.")
-        vertex = vertex_shader(self._library, shader.version, coordinate.name if coordinate else "uv")
+        vertex = vertex_shader(shader.version, *((coordinate.name, coordinate.qualifiers) if coordinate else ()))
         if not shader.version.is_legacy:
             return Draw(vertex, step.outputs)
         self._buffers[_CORNERS] = Buffer(size=len(_CORNER_DATA), data=_CORNER_DATA, is_input=False)

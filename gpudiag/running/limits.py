@@ -46,8 +46,9 @@ def require_within_limits(job: Job, info: TargetInfo) -> None:
 
 def require_fitting_shader(step: Step, shader: Shader, interface: Interface, info: TargetInfo) -> None:
     """`interface` is the shader's, with the step's specialization constants. Raises Unsupported."""
-    if interface.unbindable:
-        raise Unsupported(f"{step.shader} uses {interface.unbindable}.")
+    kinds = {(port.set, port.slot, port.kind) for port in interface.ports if port.used}
+    if info.dialect.language == "vulkan" and len({each[:2] for each in kinds}) < len(kinds):
+        raise Unsupported(f"{step.shader} has two kinds of resource at one binding, which Vulkan does not allow.")
     if lacking := [name for name in interface.capabilities if info.capabilities and name not in info.capabilities]:
         raise Unsupported(f"{step.shader} declares {listed(lacking)}, which gpudiag cannot enable on this device.")
     sides = zip((f"workgroup_size_{axis}" for axis in "xyz"), interface.workgroup, strict=True)

@@ -62,7 +62,10 @@ def _attempt(target: Target, trial: Trial, slot: int, memo: Memo | None) -> tupl
 def judged_attempt(trial: Trial, info: TargetInfo, prepared: Prepared, outcome: Outcome) -> Attempt:
     refused = prepared.shaders[len(outcome.passes)] if outcome.status == "rejected" else None
     if refused and refused.edited and (lacking := refused.lacking):
-        outcome = Outcome("unsupported", message=f"This target lacks {listed(lacking)}, which the shader asks for.")
+        # The shader may do without one that it only enables, and have a mistake of its own.
+        complaint = problems_in(outcome.message, refused.origins, refused=True)[0]
+        message = f"This target lacks {listed(lacking)}, which the shader asks for. Its compiler says: {complaint}"
+        outcome = Outcome("unsupported", message=message)
     result, frames = judge(prepared.job, outcome, prepared.oracle, trial.case.id)
     if refused and outcome.status == "rejected":
         result = _at_own_lines(result, refused, trial.library)

@@ -8,35 +8,45 @@ from numpy.typing import ArrayLike
 from gpudiag.errors import BadInput
 from gpudiag.model.job import Uniform
 from gpudiag.numerics import Array
-from gpudiag.shader.interface import Variable
+from gpudiag.shader.interface import MOST_NUMBERS, Variable
 from gpudiag.wording import counted, listed
 
 _MOST_BLOCK_BYTES = 1 << 20
 
 
 def answers_to(variable: Variable, name: str) -> bool:
-    """`p.scale` may also be called `scale`."""
-    return variable.name == name or variable.name.endswith(f".{name}")
+    """`p.scale` may also be called `scale`, and the rows of an array of arrays go together under its name."""
+    return any(own == name or own.endswith(f".{name}") for own in (variable.name, _whole(variable)))
+
+
+def _whole(variable: Variable) -> str:
+    """`w` for `w[1]`, which is a row of `float w[2][3]`."""
+    outer, dot, own = variable.name.rpartition(".")
+    return outer + dot + own.partition("[")[0]
 
 
 def assigned(variables: Sequence[Variable], given: Mapping[str, ArrayLike]) -> dict[str, Array | None]:
-    """Each variable's numbers in its own type; None to leave it at its initializer. Raises BadInput."""
+    """Each variable's numbers in its own type; None to leave it as it is. Raises BadInput."""
     names = {variable.name for variable in variables}
     chosen = {name: values for name, values in given.items() if name in names}
     for short in given.keys() - names:
-        meant = [each.name for each in variables if each.name not in given and answers_to(each, short)]
-        if len(meant) > 1:
-            raise BadInput(f"{short} may be {listed(meant, 'or', 4)}. Give its full name.")
-        chosen |= dict.fromkeys(meant, given[short])
-    if missing := [each.name for each in variables if each.name not in chosen and each.used and each.default is None]:
-        raise BadInput(f"The shader reads {listed(missing)}. Give {'them' if missing[1:] else 'it'} in `uniforms`.")
+        meant = [each for each in variables if each.name not in given and answers_to(each, short)]
+        if len(wholes := list(dict.fromkeys(map(_whole, meant)))) > 1:
+            raise BadInput(f"{short} may be {listed(wholes, 'or', 4)}. Give its full name.")
+        rows = np.array_split(np.ravel(given[short]), len(meant)) if meant else []
+        chosen |= {each.name: row for each, row in zip(meant, rows, strict=True)}
+    if missing := [each.name for each in variables if each.name not in chosen and each.used and not each.optional]:
+        raise BadInput(
+            f"The shader reads {listed(missing, most=20)}. Give {'them' if missing[1:] else 'it'} in `uniforms`."
+        )
     return {each.name: typed(each, chosen[each.name]) if each.name in chosen else _default(each) for each in variables}
 
 
 def _default(variable: Variable) -> Array | None:
-    if variable.default == ():
+    if variable.default == () or variable.numbers > MOST_NUMBERS:
         return None
-    return np.resize(np.array(variable.default or (0,)), variable.numbers).astype(_dtype(variable))
+    with np.errstate(all="ignore"):
+        return np.array(variable.default or [0] * variable.numbers, float).astype(_dtype(variable))
 
 
 def _dtype(variable: Variable) -> str:
@@ -50,10 +60,10 @@ def typed(variable: Variable, given: ArrayLike) -> Array:
         raise BadInput(f"{declared} takes {counted(variable.numbers, 'number')}, not {values.size}.")
     with np.errstate(all="ignore"):
         stored = values.astype(_dtype(variable))
-    if variable.type.scalar[0] != "f":
-        unfit = (stored != values) | (stored > 1 if variable.type.scalar[0] == "b" else False)
-        if unfit.any():
-            raise BadInput(f"{declared} cannot hold {values[unfit][0]}.")
+    kind = variable.type.scalar[0]
+    unfit = np.isinf(stored) & np.isfinite(values) if kind == "f" else (stored != values) | (kind == "b") & (stored > 1)
+    if unfit.any():
+        raise BadInput(f"{declared} cannot hold {values[unfit][0]}.")
     return stored
 
 
@@ -84,7 +94,9 @@ def specialization(constants: Sequence[Variable], given: Sequence[float] | Mappi
     by_id = {str(each.offset): each for each in constants}
     if not isinstance(given, Mapping):
         # A list has a place for every id, declared or not.
-        placed = ((by_id[str(at)], value) for at, value in enumerate(given) if str(at) in by_id)
+        placed = [(by_id[str(at)], value) for at, value in enumerate(given) if str(at) in by_id]
+        if len(given) and by_id and not placed:
+            raise BadInput(f"The list of specialization constants ends before the first id, {min(map(int, by_id))}.")
         return {each.offset: _listed_constant(each, value) for each, value in placed}
     known = {each.name: each for each in constants} | by_id
     if unknown := [name for name in given if name not in known]:

@@ -23,7 +23,7 @@ from gpudiag.shader.glsl.macros import Preprocessor, Version
 from gpudiag.shader.glsl.syntax import NotGlsl
 from gpudiag.shader.glsl.tree import Tree, parse
 from gpudiag.shader.interface import Interface
-from gpudiag.shader.library import Library
+from gpudiag.shader.library import Library, shipped_files
 from gpudiag.shader.spirv.compile import InvalidShader, compiled
 from gpudiag.shader.spirv.reflect import reflect
 
@@ -34,7 +34,6 @@ _NCNN_MODES = ("fp32", "fp16_packed", "fp16_storage", "fp16_arithmetic", "bf16_p
 PRESETS = tuple(f"ncnn_{mode}" for mode in _NCNN_MODES)  # presets/FRAMEWORK.glsl, with the choice preset=MODE
 _LACKS = {
     "compute": "compute shaders",
-    "fragment": "fragment shaders in gpudiag",
     "mediump": "mediump, which means nothing in desktop OpenGL",
     "float_targets": "float render targets",
     "pack16": "packHalf2x16 and its kin",
@@ -87,7 +86,9 @@ class Shader:
             return set(reflect(self.code, {}, self.module.entry).written)
         names = written_names(self.tree)
         roots = {
-            port.name: [port.prefix] if port.prefix else [port.name, *(each.name for each in port.type.members)]
+            port.name: [port.prefix.partition("[")[0]]
+            if port.prefix
+            else [port.name.partition("[")[0], *(each.name for each in port.type.members)]
             for port in self.interface.ports
         }
         return {name for name, own in roots.items() if names.intersection(own)}
@@ -101,6 +102,8 @@ class Shader:
 
 def require(dialect: Dialect, *features: str) -> None:
     for feature in features:
+        if not dialect.has(feature) and feature == "fragment":
+            raise Unsupported("On Vulkan, gpudiag runs only compute shaders.")
         if not dialect.has(feature):
             raise Unsupported(f"This target lacks {_LACKS.get(feature, feature.replace('_', ' '))}.")
 
@@ -175,19 +178,26 @@ class _Assembly:
         text = _joined(lines)
         known = frozenset(name for name in _EXTENSION_NAME.findall(text) if name in self)
         tree = parse(text, known)
+        if not is_verbatim and _is_for_webgl_1(tree):
+            lines, is_verbatim = [Line("#version 100", path, 1), *self.body.lines], True
+            tree = parse(_joined(lines), known)
         interface = interface_of(tree, {})
         if is_verbatim and not takes_version(self._dialect, tree.version, self._listed):
             raise Unsupported(f"{path} is written in GLSL {tree.version}, which this target does not take.")
         if interface.vulkan_only and self._dialect.language != "vulkan":
             raise Unsupported(f"{path} has layout({interface.vulkan_only}), which only Vulkan takes.")
+        if interface.unnumbered and self._dialect.language == "vulkan":
+            raise Unsupported(f"{path} gives {interface.unnumbered} no layout(binding), which Vulkan needs.")
         texts = self._with_uniforms_adapted(path, tree, interface, is_verbatim)
         unused = set() if is_verbatim else rewrite.unused_lines(tree)
         lines = [line._replace(text=texts[at]) for at, line in enumerate(lines) if at not in unused]
         paths = tuple(dict.fromkeys([path, *self.body.paths]))
-        edited = any(name in (*paths, _PREAMBLE, _VERTEX_SHADER) for name, _ in self._library.edits)
+        edited = any(name in paths for name, _ in self._library.edits)
         origins = tuple((line.path, line.number) for line in lines)
         shader = Shader(Module(text=_joined(lines)), interface, origins, paths, tree.version, edited, known)
-        return _for_vulkan(shader) if self._dialect.language == "vulkan" else shader
+        if self._dialect.language == "es":
+            return shader
+        return _for_vulkan(shader) if self._dialect.language == "vulkan" else _for_desktop(shader)
 
     def _lines(self, path: str, stage: Stage) -> tuple[list[Line], bool]:
         """And whether it has its own #version, which makes it somebody's exact text."""
@@ -212,7 +222,9 @@ class _Assembly:
         enabled = "\n".join(f"#extension {name} : require" for name in extensions)
         # A shader's own extensions have to come before the preamble's first statement, and may need GLSL 4.50.
         own = rewrite.leading_extensions([line.text for line in body.lines])
-        preamble = Expansion(body.files, {**body.choices, "extensions": enabled, "extended": str(bool(enabled or own))})
+        preamble = Expansion(
+            shipped_files(), {**body.choices, "extensions": enabled, "extended": str(bool(enabled or own))}
+        )
         preamble.expand(_PREAMBLE)
         version, *rest = (line for line in preamble.lines if line.text)
         directives = list(takewhile(lambda line: line.text.startswith("#"), rest))
@@ -236,6 +248,18 @@ class _Assembly:
         return rewrite.edited(tree, edits)
 
 
+def _is_for_webgl_1(tree: Tree) -> bool:
+    """There a shader needs no #version."""
+    words = {token.text for token in tree.tokens}
+    return "gl_FragColor" in words and not words.isdisjoint(("varying", "texture2D"))
+
+
+def _for_desktop(shader: Shader) -> Shader:
+    """Its compiler works out each initializer itself."""
+    uniforms = tuple(replace(each, default=each.default and ()) for each in shader.interface.uniforms)
+    return replace(shader, interface=replace(shader.interface, uniforms=uniforms))
+
+
 def _for_vulkan(shader: Shader) -> Shader:
     """With the interface that glslang gave it. The suite's own shaders are not made to wait for that."""
     defaults = {each.name: each.default for each in shader.interface.uniforms}
@@ -243,7 +267,9 @@ def _for_vulkan(shader: Shader) -> Shader:
     if not code and not defaults:
         return shader
     interface = reflect(code, {}).interface if code else interface_of(shader.tree, {})
-    pushed = tuple(replace(each, default=defaults.get(each.name)) for each in interface.pushed)
+    pushed = tuple(
+        replace(each, default=defaults.get(each.name), optional=each.name in defaults) for each in interface.pushed
+    )
     return replace(shader, interface=replace(interface, pushed=pushed), code=code)
 
 
@@ -260,8 +286,10 @@ def _compiled_early(shader: Shader) -> bytes:
 
 
 @lru_cache(16)
-def vertex_shader(library: Library, version: Version, varying: str) -> Module:
-    quad = Expansion(library.files(), {"varying": varying, "legacy": str(version.is_legacy)})
+def vertex_shader(version: Version, varying: str = "uv", qualifiers: str = "") -> Module:
+    choices = {"varying": varying, "qualifiers": qualifiers, "legacy": str(version.is_legacy)}
+    needs_extension = "location" in qualifiers and not version.es and version.number < 410
+    quad = Expansion(shipped_files(), choices | {"extended": str(needs_extension)})
     quad.expand(_VERTEX_SHADER)
     profile = " core" if not version.es and version.number >= 150 else ""
     return Module(text=f"#version {version}{profile}\n{_joined(quad.lines)}")

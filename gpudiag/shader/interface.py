@@ -4,11 +4,12 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gpudiag.model.job import BindingKind
 
 MOST_VARIABLES = 4096  # in a block, and outside all blocks
+MOST_NUMBERS = 1 << 16  # in one variable
 MOST_PORTS_IN_AN_ARRAY = 64
 # Each scalar's name in GLSL, and the prefix of its vectors and matrices.
 _SCALARS = {
@@ -28,6 +29,7 @@ class Member(NamedTuple):
     name: str
     type: "Type"
     offset: int = 0
+    align: int = 1
 
 
 @dataclass(frozen=True)
@@ -95,8 +97,8 @@ class Variable:
     offset: int = 0  # in its block; for a specialization constant, its id
     stride: int = 0
     used: bool = True
-    # Its value if none is given. None if it has to be given; empty if only the compiler can work it out.
-    default: tuple[float, ...] | None = None
+    default: tuple[float, ...] | None = None  # its initializer's value; empty if that is left to the compiler
+    optional: bool = False  # a plain uniform may be left out, and then has its default or else zeros
 
     @property
     def numbers(self) -> int:
@@ -122,6 +124,13 @@ class Port:
     used: bool = True
 
 
+class Varying(NamedTuple):
+    name: str
+    type: Type
+    used: bool
+    qualifiers: str  # those that the vertex shader has to repeat
+
+
 class Output(NamedTuple):
     name: str
     type: Type
@@ -134,11 +143,12 @@ class Interface:
     pushed: tuple[Variable, ...] = ()
     constants: tuple[Variable, ...] = ()  # for specialization
     outputs: tuple[Output, ...] = ()  # of a fragment shader, by location
-    varyings: tuple[Variable, ...] = ()
+    varyings: tuple[Varying, ...] = ()
     workgroup: tuple[int, ...] = (1, 1, 1)
     shared_bytes: int = 0
     capabilities: tuple[str, ...] = ()  # as `TargetInfo.capabilities` names them
     vulkan_only: str = ""  # something that it declares and that no other API has
+    unnumbered: str = ""  # a port that has no layout(binding), which Vulkan needs
     unbindable: str = ""  # something that it uses and that no job can supply
 
 
@@ -170,10 +180,11 @@ def merged_aliases(ports: list[Port]) -> tuple[Port, ...]:
 
 
 def in_array(port: Port, length: int) -> list[Port]:
-    def indexed(name: str, index: int) -> str:
+    def indexed(name: str, index: int) -> Any:
         return name and f"{name}[{index}]"
 
-    return [replace(port, name=indexed(port.name, at), block=indexed(port.block, at), index=at) for at in range(length)]
+    names = {"name": port.name, "block": port.block, "prefix": port.prefix}
+    return [replace(port, index=at, **{key: indexed(name, at) for key, name in names.items()}) for at in range(length)]
 
 
 def block_variables(members: Type, prefix: str, used: Container[str] | None = None) -> tuple[Variable, ...]:

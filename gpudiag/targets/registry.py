@@ -17,6 +17,6 @@ BACK_ENDS = {
     ),
     "vulkan": BackEnd("Vulkan: ncnn, llama.cpp and other native engines", "worker", "gpudiag.targets.vulkan.backend"),
     "webgl": BackEnd("your browser: TensorFlow.js and other web apps", "browser", "gpudiag.targets.browser.target"),
-    "window": BackEnd("This window: gpudiag itself, through OpenGL inside this app", "window"),
+    "window": BackEnd("this window: gpudiag itself, through OpenGL inside this app", "window"),
 }
 NATIVE_APIS = tuple(api for api, back_end in BACK_ENDS.items() if back_end.runs_in == "worker")

@@ -46,6 +46,7 @@ class _Worker:
             **_DETACHED,
         )
         self._seconds_left: float | None = None
+        self._logged_before = 0  # bytes, when the latest job began
         self._deciding = threading.Lock()  # once `ask` has returned, `timed_out` is final
         self.timed_out = False
         threading.Thread(target=self._watch, name="watchdog", daemon=True).start()
@@ -66,6 +67,7 @@ class _Worker:
         """The next reply, or None if the process died or was killed for its silence."""
         assert self._process.stdin and self._process.stdout
         self._seconds_left = timeout
+        self._logged_before = os.fstat(self._log.fileno()).st_size if job else 0
         try:
             if job:
                 send(self._process.stdin, (job, timeout))
@@ -91,7 +93,7 @@ class _Worker:
             self._process.stdin.close()
         self._process.stdout.close()
         with self._log:
-            self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - 2000))
+            self._log.seek(max(self._logged_before, self._log.seek(0, os.SEEK_END) - 2000))
             last_words = self._log.read().decode(errors="replace").strip()
         return Ending(self._process.returncode or 0, last_words)
 

@@ -21,7 +21,7 @@ from gpudiag.running.attempt import Attempt
 from gpudiag.running.jobs import shader_of
 from gpudiag.running.limits import require_within_limits
 from gpudiag.shader.glsl.declarations import interface_of
-from gpudiag.shader.glsl.instrument import CALL, TYPES, instrumented, with_bit_operations
+from gpudiag.shader.glsl.instrument import CALL, TYPES, instrumented, lacks_bit_casts, with_bit_casts
 from gpudiag.shader.glsl.tree import Tree, parse
 from gpudiag.targets.target import Target
 
@@ -98,9 +98,12 @@ def _fragment(job: Job, each: Pass, tree: Tree, evaluation: int) -> tuple[list[P
     assert each.draw
     draw, target = each.draw, job.resources[each.draw.targets[0]]
     assert isinstance(target, Texture)
-    if tree.version.is_legacy:
-        vertex = with_bit_operations(parse(draw.vertex.text), is_vertex=True)
-        tree, draw = with_bit_operations(tree), structs.replace(draw, vertex=Module(text="\n".join(vertex.lines)))
+    if lacks_bit_casts(tree):
+        vertex = with_bit_casts(parse(draw.vertex.text))
+        tree, draw = (
+            with_bit_casts(tree, len(draw.targets)),
+            structs.replace(draw, vertex=Module(text="\n".join(vertex.lines))),
+        )
     outputs = interface_of(tree, {}).outputs
     if not outputs or target.width * target.height > _MOST_PLACES:
         raise BadInput(f"A watch needs a shader with an `out` variable, and at most {_MOST_PLACES:,} texels.")

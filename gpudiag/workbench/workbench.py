@@ -268,16 +268,16 @@ class Workbench:
         if not target:
             self.tell(_NO_TARGET)
             return
-        if self.state.case:
-            trial, watch = self.trial(self.state.case), self.watch()
-            self._tasks.start("run", lambda: run_live(target, trial, watch), self._finish)
-        elif origin and (key := (origin.target.id, self.state.case_id)) in origin.run.evidence:
-            self._tasks.start("run", lambda: list(replay(origin.run, [target], [key], self.timeout)), self._replayed)
-        else:
+        key = origin.target.id if origin else "", self.state.case_id
+        if not self.state.case and not (origin and key in origin.run.evidence):
             return
         self._set(automatic=True, running=True)
         self._asked.add((self.state.project.path, self.state.project.store.base))
         self.tell(self.state.project.problem)
+        if self.state.case:
+            self._tasks.start("run", partial(run_live, target, self.trial(self.state.case), self.watch()), self._finish)
+        elif origin:
+            self._tasks.start("run", lambda: list(replay(origin.run, [target], [key], self.timeout)), self._replayed)
 
     def _finish(self, shown: Shown) -> None:
         self._set(latest=shown, running=False, outdated=False)

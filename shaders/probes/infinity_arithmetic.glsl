@@ -1,13 +1,20 @@
-// The shader makes its own infinity, since GLSL ES promises nothing of one that is passed in or cast from bits.
+// The shader makes its own infinity, in a way that its dialect promises: nothing is said of one that is passed in.
 #when made_by=division
 uniform float zero;
+#end
+#when made_by=bits
+uniform uint bits;
 #end
 
 vec4 probe(vec4 a, ivec4 b) {
 #when made_by=division
     vec4 infinite = abs(a) / zero;
-#otherwise
+#end
+#when made_by=literal
     vec4 infinite = vec4(1e40);
+#end
+#when made_by=bits
+    vec4 infinite = vec4(uintBitsToFloat(bits));
 #end
     switch (b.x) {
         case 0: return infinite;

@@ -6,6 +6,8 @@ from gpudiag import wording
 from gpudiag.checks.catalog import find_case, select
 from gpudiag.diagnosis.findings import topic_of
 from gpudiag.model.results import CaseResult
+from gpudiag.report.compare.elsewhere import with_references
+from gpudiag.report.compare.pair import compare_runs
 from gpudiag.session import Request, run_checks
 from tests.faults import FaultyTarget, macro
 
@@ -20,11 +22,19 @@ CASES = select(["softmax.pack4*special*", "builtin.exp:*highp*special*", "activa
     ],
 )
 def test_it_is_a_finding_of_its_own_and_leads(gl, fault, call, spoils):
-    report = run_checks([FaultyTarget(gl, macro(fault))], Request(CASES)).report
+    faulty = FaultyTarget(gl, macro(fault))
+    run = with_references(run_checks([faulty], Request(CASES)))
+    report = run.report
     first, *others = report.targets[0].findings
     assert (first.verdict, first.spoils) == ("quirk", spoils) and first.title.startswith(call)
     assert others and not any(each.spoils for each in others)
     assert wording.headline(report.targets).startswith(first.title)
+    assert first.rare and first.key not in {each.key for each in others}
+    assert first.title in {
+        each.name for each in compare_runs(run_checks([gl], Request(CASES)), run).targets[0].findings
+    }
+    (smallest,) = run_checks([faulty], Request([find_case(first.minimal.case)])).report.targets[0].findings
+    assert smallest.key == first.key
 
 
 def test_the_quirks_that_sound_drivers_have_do_not_lead(gl):

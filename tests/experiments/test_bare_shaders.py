@@ -1,6 +1,7 @@
 """`gpudiag run SHADER`."""
 
 import json
+import subprocess
 import tomllib
 import zipfile
 
@@ -12,10 +13,12 @@ from gpudiag.cli.main import main
 from gpudiag.errors import BadInput
 from gpudiag.experiments.bare import load_proposal, propose
 from gpudiag.experiments.sources import Flags
+from gpudiag.report.archive.reading import read_bundle
 from gpudiag.running.attempt import Trial
 from gpudiag.running.trial import run_trial
 from gpudiag.shader.assemble import PRESETS
-from gpudiag.shader.spirv.compile import compiled
+from gpudiag.shader.spirv.compile import compiled, find_glslang
+from gpudiag.shader.spirv.reflect import reflect
 
 SCALE = """#version 450
 layout(local_size_x = 48) in;
@@ -112,7 +115,12 @@ def test_new_writes_what_would_run_with_all_that_it_includes(vulkan, tmp_path):
     source = SCALE.replace("void main", '#include "../up.glsl"\n#include "far.h"\nvoid main').replace(
         "p.k", "UP * FAR * K"
     )
-    files = {"kernels/a.comp": source, "up.glsl": "#define UP 2.0", "private-name/far.h": "#define FAR 4.0"}
+    files = {
+        "private-too/a.comp": source,
+        "up.glsl": "#define UP 2.0",
+        "private-name/far.h": '#include "../lib/four.h"',
+        "lib/four.h": "#define FAR 4.0",
+    }
     file, options = written(tmp_path / "project", files), ("-DK", "-I", tmp_path / "project/private-name")
     assert gpudiag("--new", tmp_path / "made", "--from", file, *options).exit_code == 0
     manifest = (tmp_path / "made/experiment.toml").read_text()
@@ -122,13 +130,16 @@ def test_new_writes_what_would_run_with_all_that_it_includes(vulkan, tmp_path):
         outputs.append(json.loads(gpudiag(*arguments, "--target", "vulkan", "--json").stdout)["targets"][0]["cases"])
     assert outputs[0] == outputs[1] and outputs[0][0]["hash"]
     with zipfile.ZipFile(tmp_path / "a.zip") as report:
-        assert not any(b"private-name" in report.read(name) for name in report.namelist())
+        assert not any(b"private-" in report.read(name) for name in report.namelist())
 
 
-@pytest.mark.parametrize("name", ["../secret.txt", "{folder}/secret.glsl"])
+@pytest.mark.parametrize("name", ["../secret.txt", "notes.txt", "{folder}/secret.glsl", "x" * 300 + ".h"])
 def test_a_shader_cannot_pull_other_files_into_a_report(tmp_path, name):
     source = SCALE + f'#if 0\n#include "{name.format(folder=tmp_path.as_posix())}"\n#endif'
-    file = written(tmp_path, {"theirs/a.comp": source, "secret.txt": "hunter2", "secret.glsl": "hunter2"})
+    file = written(
+        tmp_path,
+        {"theirs/a.comp": source, "theirs/notes.txt": "hunter2", "secret.txt": "hunter2", "secret.glsl": "hunter2"},
+    )
     assert list(propose(file, Flags()).files) == ["a.comp"]
 
 
@@ -145,3 +156,35 @@ def test_a_shader_cannot_pull_other_files_into_a_report(tmp_path, name):
 def test_a_file_that_cannot_be_read_is_refused_by_name(tmp_path, name, data, problem):
     with pytest.raises(BadInput, match=problem):
         propose(written(tmp_path, {name: data}), Flags())
+
+
+def test_a_modules_source_and_path_stay_out_of_its_report(tmp_path):
+    file = written(tmp_path, {"private-name/a.comp": f"{SCALE}// hunter2"})
+    subprocess.run([find_glslang(), "-V", "-g", file, "-o", tmp_path / "a.spv"], check=True, capture_output=True)
+    assert b"private-name" in (tmp_path / "a.spv").read_bytes()
+    gpudiag(tmp_path / "a.spv", "--target", "vulkan", "--report", tmp_path / "a.zip")
+    (step,) = read_bundle(tmp_path / "a.zip").evidence["vulkan", "experiment.a"].job.passes
+    assert b"private-name" not in step.module.code and b"hunter2" not in step.module.code
+    assert reflect(step.module.code, {}).interface == reflect((tmp_path / "a.spv").read_bytes(), {}).interface
+
+
+def test_the_line_of_an_error_is_not_taken_for_a_path(tmp_path):
+    line = "void main() { o = vec4(1.0 /o.x/o.y/oops); }"
+    done = gpudiag(written(tmp_path, {"a.frag": f"out vec4 o;\n{line}"}), "--target", "gl", "--json")
+    assert json.loads(done.stdout)["targets"][0]["findings"][0]["location"]["text"] == line
+
+
+def test_a_header_in_a_dead_branch_stays_out_of_the_report(tmp_path):
+    source = SCALE.replace("void main", '#include "used.h"\n#if 0\n#include "../keys.h"\n#endif\nvoid main')
+    file = written(tmp_path, {"theirs/a.comp": source, "theirs/used.h": "#define A", "keys.h": "hunter2"})
+    assert sorted(json.loads(gpudiag(file, "--target", "vulkan", "--json").stdout)["edits"]) == [
+        "in/a.comp",
+        "in/used.h",
+    ]
+
+
+def test_a_shaders_own_words_and_initializers_are_kept(tmp_path):
+    proposal = propose(
+        written(tmp_path, {"a.frag": "uniform float psc = 0.0;\nout vec4 o;\nvoid main() { o = vec4(psc); }"}), Flags()
+    )
+    assert "preset" not in proposal.manifest and "uniforms" not in proposal.manifest["passes"][0]

@@ -10,6 +10,7 @@ from gpudiag.experiments.write import write_experiment
 from gpudiag.model.results import Location
 from gpudiag.running.attempt import Trial
 from gpudiag.running.trial import run_trial
+from gpudiag.session import Request, run_checks
 from gpudiag.shader.spirv.compile import compiled
 from gpudiag.workbench.watch import Watch, run_watch
 from tests.faults import FaultyTarget
@@ -59,6 +60,19 @@ UNIFORMS = {
     ),
     "matrix": ("uniform mat2x3 m;", "m[1][0]", {"m": [[0, 0, 0], [2, 0, 0]]}),
     "array": ("uniform float w[3];", "w[2]", {"w": [0, 1, 2]}),
+    "array of arrays": ("#needs compute\nuniform float w[2][2];", "w[1][0]", {"w": [[0, 0], [2, 0]]}),
+    "array sized by a constant": ("const ivec2 S = ivec2(2, 1);\nuniform float w[S.x];", "w[1]", {"w": [0, 2]}),
+    "default order": (
+        "layout(row_major) uniform;\nlayout(std140) uniform B { mat2 m; };",
+        "m[1][0]",
+        {"m": [0, 0, 2, 0]},
+    ),
+    "order in a struct": (
+        "struct S { mat2 m; };\nlayout(std140, row_major) uniform B { S s; };",
+        "s.m[1][0]",
+        {"m": [0, 0, 2, 0]},
+    ),
+    "array of blocks": ("layout(std140) uniform B { float k; } b[2];", "(b[1].k - b[0].k)", {"b[0].k": 1, "b[1].k": 3}),
     "bool": ("uniform bool on;", "(on ? 2.0 : 0.0)", {"on": True}),
     "macro": ("#define DECLARE(name) uniform float name;\nDECLARE(k)", "k", {"k": 2}),
     "block": (
@@ -79,7 +93,9 @@ def test_every_kind_of_uniform_is_set(made, request, api, kind):
     else:
         experiment = made(scaling(declarations, two), uniforms=uniforms)
     result = attempt(request.getfixturevalue(api), experiment).result
-    assert result.verdict == ("skipped" if (kind, api) == ("macro", "vulkan") else "pass"), result
+    assert result.verdict == (
+        "skipped" if (kind, api) in [("macro", "vulkan"), ("array of arrays", "webgl")] else "pass"
+    ), result
 
 
 @pytest.mark.parametrize(
@@ -89,6 +105,10 @@ def test_every_kind_of_uniform_is_set(made, request, api, kind):
         ("uniform uint k;", {"k": -1}, "uint k cannot hold -1"),
         ("uniform float k; // the scale", {"scale": 2}, "uniforms.scale: shader.frag declares no uniform"),
         ("uniform float k;", {"infinite_halves": 2}, "declares no uniform"),
+        ("uniform float k;", {"p.k": 2}, "declares no uniform"),
+        ("uniform float k;", {"float": 2, "k": 2}, "declares no uniform"),
+        ("uniform float k;", {"a": 0, "k": 2}, "declares no uniform"),
+        ("uniform float k;", {"k": 1e40}, "float k cannot hold"),
         ("uniform float k;", {"k": [1, 2]}, "float k takes 1 number, not 2"),
         ("uniform float k;", {"k": "?"}, "give k in place of"),
         ("layout(std140) uniform B { float k; };", {}, "reads k"),
@@ -97,6 +117,59 @@ def test_every_kind_of_uniform_is_set(made, request, api, kind):
 def test_a_uniform_that_cannot_be_set_is_refused(made, declarations, uniforms, problem):
     with pytest.raises(BadInput, match=problem):
         made(scaling(declarations, "float(k)"), uniforms=uniforms)
+
+
+@pytest.mark.parametrize(
+    ("declarations", "two", "elsewhere"),
+    [
+        ("const float H = 4.0;\nuniform float k = 8.0 / H;", "k", "skipped"),
+        ("uniform vec2 k = max(vec2(1, 2), vec2(3, 0));", "k.y", "skipped"),
+        ("uniform mat2 k = mat2(mat3(2.0));", "k[1][1]", "skipped"),
+        ("uniform float k[2] = float[](-1.0, 2.0);", "k[1]", "pass"),
+    ],
+)
+def test_an_initializer_is_right_or_left_to_a_compiler_that_takes_it(made, gl, gles, declarations, two, elsewhere):
+    experiment = made(scaling(declarations, two))
+    assert [attempt(target, experiment).result.verdict for target in (gl, gles)] == ["pass", elsewhere]
+
+
+@pytest.mark.parametrize(
+    ("keys", "problem"),
+    [({"bind": {"aa": "a"}}, "bind.aa: .* no sampler"), ({"float_controls": ["Bogus:32"]}, "no mode 'Bogus'")],
+)
+def test_other_names_that_mean_nothing_are_refused(made, keys, problem):
+    with pytest.raises(BadInput, match=problem):
+        made(scaling("", "2.0"), **keys)
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "#version 450\nlayout(location = 3) in vec2 corner;",
+        "#version 330\nnoperspective in vec2 corner;",
+        "#version 330\n#extension GL_ARB_separate_shader_objects : enable\nlayout(location = 1) in vec2 corner;",
+    ],
+)
+def test_our_vertex_shader_fits_the_fragment_shader(made, gl, head):
+    assert (
+        attempt(gl, made(f"{head}\nout vec4 o;\nvoid main() {{ o = vec4(12.0 * corner.x); }}")).result.verdict == "pass"
+    )
+
+
+@pytest.mark.parametrize(
+    ("api", "source", "reason"),
+    [
+        ("gl", "layout(location = 1) out vec4 o;\nvoid main() { o = vec4(6); }", "locations"),
+        ("gl", "in V { vec2 uv; } v;\nout vec4 o;\nvoid main() { o = v.uv.xxxx; }", "block V"),
+        ("gl", scaling("uniform float w[2000000000];", "w[0]"), "kind or size"),
+        ("vulkan", storing("layout(binding = 0) uniform sampler2D a;", "texelFetch(a, ivec2(0), 0).x"), "one binding"),
+        ("vulkan", storing("uniform sampler2D a;", "texelFetch(a, ivec2(0), 0).x"), "no layout(binding)"),
+    ],
+    ids=["gap", "block", "huge", "shared binding", "no binding"],
+)
+def test_what_a_target_cannot_take_is_skipped_and_blames_nobody(made, request, api, source, reason):
+    result = attempt(request.getfixturevalue(api), made(source, "s.comp" if api == "vulkan" else "s.frag")).result
+    assert result.verdict == "skipped" and reason in result.reason
 
 
 def test_a_uniform_that_is_renamed_in_the_editor_is_not_dropped(made, gl):
@@ -143,19 +216,48 @@ def test_an_extension_that_the_target_lacks_skips_the_case(made, gl):
     assert result.verdict == "skipped" and "GL_XX_unheard_of" in result.reason
 
 
-OLD_GLSL = """#version 100
+OLD_GLSL = """#ifdef GL_ES
 precision highp float;
+#endif
+#if __VERSION__ < 140
+float inverse(float x) { return 1.0 / x; }
+#endif
 uniform sampler2D a;
 varying vec2 place;
-void main() { gl_FragColor = texture2D(a, place) * 2.0; }"""
+void main() { gl_FragColor = texture2D(a, place) * inverse(0.5); }"""
 
 
-@pytest.mark.parametrize("api", ["gl", "gles", "webgl"])
-def test_glsl_es_100_runs_and_can_be_watched(made, request, api):
-    target = request.getfixturevalue(api)
-    ran = attempt(target, made(OLD_GLSL))
-    watched = run_watch(target, ran, Watch("shader.frag", *OLD_GLSL.partition("texture2D(a, place)")))
+@pytest.mark.parametrize(
+    ("api", "version"),
+    [("gl", "100"), ("gles", "100"), ("webgl", "100"), ("webgl", ""), ("gl", "120"), ("gl", "130")],
+)
+def test_old_glsl_runs_and_can_be_watched(made, request, api, version):
+    target, source = request.getfixturevalue(api), f"#version {version}\n" * bool(version) + OLD_GLSL
+    ran = attempt(target, made(source))
+    watched = run_watch(target, ran, Watch("shader.frag", *source.partition("texture2D(a, place)")))
     assert (ran.result.verdict, watched.frame.actual.tolist(), watched.changed) == ("pass", [3] * 4, 0)
+
+
+def test_a_watch_needs_no_workgroup_size(made, vulkan):
+    source = PUSHED.replace("layout(local_size_x = 1) in;", "")
+    ran = attempt(vulkan, made(source, "s.comp", uniforms={"n": 3, "v": [0, 0, 2]}))
+    assert run_watch(vulkan, ran, Watch("s.comp", *source.partition("p.n"))).frame.actual.ravel().tolist() == [3] * 4
+
+
+@pytest.mark.parametrize(
+    ("first", "tolerance", "verdict"), [({"values": 6}, 1e-6, "mismatch"), ({"absolute": 0}, 0.01, "pass")]
+)
+def test_each_output_is_compared_across_targets_with_its_own_tolerance(made, gl, gles, first, tolerance, verdict):
+    source = storing(
+        "layout(std430, binding = 1) buffer More { float other[]; };", "6.0; other[gl_GlobalInvocationID.x] = exp(1.0)"
+    )
+    expected = [first, {"relative": tolerance}]
+    experiment = made(
+        source, "s.comp", tensors={"other": {"shape": [4]}}, output=["result", "other"], expected=expected
+    )
+    rough = FaultyTarget(gles, lambda text: text.replace("exp(", "1.001 * exp("))
+    run = run_checks([gl, rough], Request(experiment.cases, library=experiment.library))
+    assert [target.cases[0].verdict for target in run.report.targets] == ["pass", verdict]
 
 
 def test_a_watch_takes_narrow_types_macros_and_late_extensions(made, vulkan):

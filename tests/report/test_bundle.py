@@ -259,11 +259,17 @@ def test_only_known_settings_and_no_folder_are_recorded(monkeypatch):
 @pytest.mark.parametrize(
     ("text", "kept"),
     [
-        ("cannot open /mnt/c/Users/First Last/lib/a.so: no file", "cannot open a.so: no file"),
-        (r"in D:\Work of Last\cache\a.bin and /srv/x y/b.bin", "in a.bin and b.bin"),
+        ("cannot open /mnt/c/Users/First Last/lib/a.so: no file", "cannot open …/a.so: no file"),
+        (r"in D:\Work of Last\cache\a.bin and /srv/x y/b.bin", "in …/a.bin and …/b.bin"),
+        ("Failed to create /proc/Jane Doe for shader cache", "Failed to create … for shader cache"),
+        ("Failed to create nope/Jane Doe (cache)", "Failed to create … (cache)"),
+        ("file:///srv/Jane Doe/x.html, -I/opt/Jane Doe/a.h, ../Jane/a.so.1", "file://…/x.html, -I…/a.h, …/a.so.1"),
+        ("/home/Jane van Dyke: full", "~: full"),
+        ("mean = sum /n, then y = (x - mean)/sd; (a+b)/2 and (c+d)/4; a /b + c/d", None),
         ("no room in /Users/First Last", "no room in ~"),
         ("NVIDIA H100/PCIe/SSE2: 0 / 0, a/b, https://example.org/a/b, /dev/dri", None),
     ],
 )
-def test_a_drivers_words_keep_no_folder(text, kept):
+def test_a_drivers_words_keep_no_folder(text, kept, monkeypatch):
+    monkeypatch.setenv("MESA_SHADER_CACHE_DIR", "nope/Jane Doe/cache")
     assert scrub(text) == (kept or text)

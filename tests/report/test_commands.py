@@ -179,6 +179,9 @@ def test_an_archive_of_two_reports_is_not_taken_for_one(gpudiag, bad_zip, good_z
         shutil.unpack_archive(path, tmp_path / "both" / path.stem)
     shown = gpudiag("show", shutil.make_archive(tmp_path / "both", "zip", tmp_path / "both"))
     assert shown.exit_code == 2 and "more than one report.json, in bad and good" in shown.stderr
+    shutil.move(tmp_path / "both/bad", tmp_path / "both/good")
+    shown = gpudiag("show", shutil.make_archive(tmp_path / "nested", "zip", tmp_path / "both/good"))
+    assert shown.exit_code == 2 and "in its top and bad" in shown.stderr
 
 
 @pytest.mark.parametrize("folder", [".", "bad"])

@@ -87,7 +87,7 @@ def with_finding(tmp_path, **finding):
         ("fault", "Shaders with loops sometimes do not compile", "fault:refused:feature.loop"),
         ("mismatch", "Mine: a shader cannot be run", "mismatch:refused:some.check"),
         ("quirk", "Mine: results differ from those on gl", "quirk:differs:some.check"),
-        ("quirk", "NaN tests miss NaN", "quirk:nan-tests-miss-nan"),
+        ("quirk", "A NaN test misses NaN", "quirk:a-nan-test-misses-nan"),
         ("error", "gpudiag failed on some.check", "error:some.check"),
     ],
 )

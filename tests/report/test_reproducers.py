@@ -10,12 +10,14 @@ import numpy as np
 import pytest
 
 from gpudiag.errors import BadInput
+from gpudiag.experiments.load import load_experiment
+from gpudiag.experiments.write import write_template
 from gpudiag.layouts import Dense
 from gpudiag.model.job import Outcome
 from gpudiag.report.reproducers.export import reproducer
 from gpudiag.report.reproducers.piglit import _word, _word_tests
 from gpudiag.report.reproducers.replay import replay
-from gpudiag.session import Run
+from gpudiag.session import Request, Run, run_checks
 from tests.browser import page_after_load
 from tests.faults import FaultyTarget
 from tests.report.runs import FAULTS, MASKED, MISSED_NAN, SOFTMAX, TANH, broken, run_on
@@ -120,3 +122,18 @@ def test_a_compute_probe_becomes_a_fragment_shader_and_a_compute_kernel_is_refus
     assert page_result(broken(reproducer(bad_run, TANH, "html")), tmp_path).endswith("values are wrong.")
     with pytest.raises(BadInput, match="lacks compute shaders"):
         reproducer(bad_run, SOFTMAX, "html")
+
+
+def test_piglit_takes_a_users_macros_arrays_and_matrices(gl, tmp_path):
+    folder = write_template(tmp_path / "mine")
+    declarations = "#define N 2\nuniform float w[N], one[1];\nuniform mat2 m;\nuniform bool on;\nvoid main"
+    source = (
+        (folder / "shader.frag").read_text().replace("scale *", "exp(w[1] + one[0] + m[1][0] + float(on)) * scale *")
+    )
+    (folder / "shader.frag").write_text(source.replace("void main", declarations))
+    given = "scale = 2.0, w = [9, 1], one = 2, m = [9, 9, -4, 9], on = true"
+    (folder / "experiment.toml").write_text((folder / "experiment.toml").read_text().replace("scale = 2.0", given))
+    experiment = load_experiment(folder)
+    run = run_checks([FaultyTarget(gl, broken)], Request(experiment.cases, library=experiment.library))
+    text = reproducer(run, "experiment.mine", "piglit")
+    assert (piglit(text, tmp_path), piglit(broken(text), tmp_path)) == ("pass", "wrong values")

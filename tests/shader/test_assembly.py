@@ -160,8 +160,20 @@ def test_constants_cannot_blow_a_shader_up():
         expanded("$a " * 300_000, a="x" * 4000)
 
 
-@pytest.mark.parametrize("path", ["preamble.glsl", "quad.vert"])
-def test_an_edit_to_what_every_shader_shares_counts_as_an_edit(path):
-    library = SHIPPED.edited({path: shipped_files()[path] + "\n"})
-    shaders = Trial(find_case("binary.minimum"), library=library).prepare(info_for(DESKTOP)).shaders
-    assert [shader.edited for shader in shaders] == [True]
+def test_a_users_file_does_not_replace_the_preamble():
+    library = SHIPPED.edited({"preamble.glsl": "#define MINE", "main": '#include "preamble.glsl"\nvoid main() {}'})
+    assert assemble(library, "main", {}, DESKTOP, "fragment").module.text.startswith("#version 460 core\n#define MINE")
+
+
+@pytest.mark.parametrize(
+    ("source", "kept"),
+    [
+        ("#define A 1 /* one\ntwo */ + 2\nlast", [("#define A 1   + 2", 1), ("last", 3)]),
+        ("/* one\ntwo */ #define A\nlast", [(" #define A", 2), ("last", 3)]),
+        ("#define A /* one\ntwo */ \\\n1\nlast", [("#define A   \\", 1), ("1", 2), ("last", 4)]),
+        ("// one \\\ntwo\nlast", [("last", 3)]),
+        ("// \\xe5\\\nlast", [("last", 2)]),
+    ],
+)
+def test_comments_end_where_a_compiler_ends_them(source, kept):
+    assert [(line.text, line.number) for line in expanded(source).lines] == kept

@@ -179,8 +179,9 @@ def test_damaged_glsl_never_raises():
         "struct S0 { float a; };"
         + "".join(f"struct S{at + 1} {{ S{at} a, b; }};" for at in range(40))
         + "uniform S40 s;",
+        "const float a0 = 1.0;" + "".join(f"const float a{at + 1}[] = float[](a{at}, a{at});" for at in range(60)),
     ],
-    ids=["unfinished", "parentheses", "braces", "macros", "structs"],
+    ids=["unfinished", "parentheses", "braces", "macros", "structs", "constants"],
 )
 def test_text_that_would_never_end_is_cut_short(text):
     assert use_fully(text)[0].uniforms == ()

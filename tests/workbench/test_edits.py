@@ -5,6 +5,7 @@ from gpudiag.paths import SHADERS
 from gpudiag.shader import edits
 from gpudiag.shader.edits import EditStore, load_edits
 from gpudiag.shader.library import SHIPPED, shipped_files
+from gpudiag.text import decode_text, encode_like
 
 MASK = "snippets/nan_mask/float.glsl"
 
@@ -101,3 +102,10 @@ def test_a_variant_needs_a_plain_unused_name(store, name):
     with pytest.raises(BadInput):
         store.add_variant(MASK, name)
     assert load_edits() == SHIPPED
+
+
+@pytest.mark.parametrize(
+    "original", [b"// \\xff\n", "\ufeff// a\r\n".encode("utf-16-be"), "// 不\n".encode("utf-16"), b"// \xe9\n"]
+)
+def test_text_that_was_not_edited_keeps_its_bytes(original):
+    assert encode_like(decode_text(original), original) == original

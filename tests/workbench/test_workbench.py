@@ -28,7 +28,7 @@ def test_a_strangers_experiment_waits_for_run(bench, tmp_path):
     waiting = bench.state
     bench.run()
     assert (waiting.automatic, waiting.latest) == (False, None)
-    assert (bench.state.automatic, bench.state.latest.result.verdict) == (True, "pass")
+    assert (bench.state.automatic, bench.state.running, bench.state.latest.result.verdict) == (True, False, "pass")
 
 
 def test_a_file_that_an_edit_newly_includes_is_loaded(bench, tmp_path):

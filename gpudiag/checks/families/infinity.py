@@ -21,10 +21,17 @@ def _arithmetic(setup: Setup) -> Plan:
     if setup["made_by"] == "literal" and setup.info.dialect.language != "es":
         raise Unsupported("Only GLSL ES says that a literal past the range is infinite.")
 
+    if setup["made_by"] == "bits" and setup.info.dialect.language != "desktop":
+        raise Unsupported("Only desktop GLSL says that the bits of an infinity, cast to a float, are one.")
+
     def expect(m: Math, a: Bounds, b: Bounds) -> Bounds:
-        literal = replace(exactly(np.full(a.shape, np.inf)), free=np.zeros(a.shape, bool))
-        infinite = m.div(m.abs(a), 0.0) if setup["made_by"] == "division" else literal
-        negative = m.neg(infinite)
+        given = exactly(np.full(a.shape, np.inf))
+        infinite = {
+            "division": m.div(m.abs(a), 0.0),
+            "literal": replace(given, free=np.zeros(a.shape, bool)),
+            "bits": m.from_bits(given),
+        }[setup["made_by"]]
+        negative, unsure = m.neg(infinite), m.load(infinite).free
         results = [
             infinite,
             m.add(infinite, a),
@@ -39,8 +46,8 @@ def _arithmetic(setup: Setup) -> Plan:
             m.less(a, infinite),
             m.less(negative, a),
             m.equal(a, infinite),
-            exactly(np.arange(4) % 2 == 0).broadcast_to(a.shape).freed(infinite.free),
-            exactly(np.ones(a.shape)).freed(infinite.free),
+            exactly(np.arange(4) % 2 == 0).broadcast_to(a.shape).freed(unsure),
+            exactly(np.ones(a.shape)).freed(unsure),
         ]
         chosen = results[-1]
         for operation, result in enumerate(results):
@@ -50,7 +57,9 @@ def _arithmetic(setup: Setup) -> Plan:
     b = np.arange(_OPERATIONS, dtype=np.int32).repeat(4 * _TEXELS_EACH).reshape(-1, 4)
     a = inputs.binades(setup.rng, b.size, -8, 8).reshape(b.shape)
     a[::_TEXELS_EACH] = 1, 2, -1, 0.5
-    return probe(setup, "probes/infinity_arithmetic.glsl", {"a": a, "b": b}, expect, uniforms={"zero": 0.0})
+    return probe(
+        setup, "probes/infinity_arithmetic.glsl", {"a": a, "b": b}, expect, uniforms={"zero": 0.0, "bits": 0x7F800000}
+    )
 
 
 CHECKS = [
@@ -58,7 +67,7 @@ CHECKS = [
         name="infinity.arithmetic",
         kind="probe",
         build=_arithmetic,
-        axes={"made_by": workload("division", "literal"), "stage": STAGE},
+        axes={"made_by": workload("division", "literal", "bits"), "stage": STAGE},
         topic=LOST_NAN,
         clause="GLSL 4.60, 4.7.1 and GLSL ES 3.00, 4.1.4 and 4.5.1: highp infinities arise and act as in IEEE 754.",
     )

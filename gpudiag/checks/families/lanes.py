@@ -20,7 +20,7 @@ _FUNCTIONS = {
     "clamp": lambda m, x: m.clamp(x, 0.0, 1.0),
     "min": lambda m, x: m.min(x, 0.5),
     "max": lambda m, x: m.max(x, 0.5),
-    # Frame as a sum of two quotients, which also covers the other ways to group it.
+    # Judged as a sum of two quotients, which also covers the other ways to group it.
     "arithmetic": lambda m, x: m.sum(
         m.div(m.mul(x[..., None], np.stack([x.ideal, np.ones(x.shape)], -1)), m.add(m.abs(x), 1.0)[..., None]),
         -1,

@@ -11,7 +11,6 @@ class FindingDigest(Struct, frozen=True, omit_defaults=True):
     title: str
     verdict: Verdict
     quiet: bool = False
-    spoils: tuple[str, ...] = ()
 
 
 class StackDigest(Struct, frozen=True):

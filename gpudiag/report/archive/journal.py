@@ -69,7 +69,7 @@ class Journal:
             )
             for stale in unfinished()[_KEPT:]:
                 forget(stale)
-        edits, untested = dict(request.library.edits), dict(request.untested)
+        edits, untested = request.edits(), dict(request.untested)
         report = Report(seed=request.seed, untested=untested, edits=edits, system=describe_system())
         self._append(report)
 

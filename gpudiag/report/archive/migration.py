@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import Any, Literal
 
-from gpudiag.model.ids import FEATURE_WORDS, CaseId, Construct, Manner, failure_key, finding_key
+from gpudiag.model.ids import CaseId, Construct, Manner, failure_key, quirk_key
 from gpudiag.model.results import FORMAT, Symptom
 from gpudiag.shader.glsl.declarations import interface_of
 from gpudiag.shader.glsl.tree import parse
@@ -26,7 +26,20 @@ _CONSTRUCTS: dict[Literal["call", "operator", "stage"], re.Pattern[str]] = {
     "stage": re.compile(r"[Tt]he (\w+) stage"),
 }
 _VARIANT = re.compile(r'[Tt]he "(.*)" (.*)')
-_FEATURES = {words: name for name, words in FEATURE_WORDS.items()}
+_FEATURES = {
+    "loops": "loop",
+    "switch statements": "switch",
+    "structs": "struct",
+    "inout parameters": "inout",
+    "shared memory": "shared",
+    "16-bit float types": "f16",
+    "matrices": "matrix",
+    "32-bit float textures": "f32-texture",
+    "16-bit float textures": "f16-texture",
+    "8-bit textures": "u8-texture",
+    "images": "image",
+    "uniform blocks": "block",
+}
 _NOT_FINITE = ("NaN", "+Inf", "-Inf")
 
 
@@ -56,7 +69,7 @@ def _key(finding: Any, check: str) -> str:
     verdict, title = finding["verdict"], finding["title"][:1000]
     manner = next((manner for words, manner in _MANNERS.items() if words in title), None)
     if verdict == "quirk" and manner != "differs":
-        return finding_key(verdict, re.sub(r"\W+", "-", title.lower()).strip("-"))
+        return quirk_key(re.sub(r"\W+", "-", title.lower()).strip("-"))
     named = _BLAMED.match(title)
     blamed = [_construct(words) for words in re.split(", | and ", named[1] or named[2])] if named else []
     has_values = named or finding.get("example")

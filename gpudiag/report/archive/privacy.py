@@ -14,18 +14,26 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec import structs
 
 from gpudiag.model.evidence import Evidence
+from gpudiag.model.job import Module
 from gpudiag.model.results import Report
 from gpudiag.shader.glsl.tokens import with_comments
+from gpudiag.shader.spirv.module import without_source
+from gpudiag.system import driver_folders
 
-_OUTSIDE_TEXT = {"text", "reason", "note", "outcome", "untested", "system", "details", "renderer", "driver"}
-# A folder's name may hold spaces, but does not end in one.
-_FOLDER = r"[^\\/\n:;\"]{0,200}[^\\/\s:;\"]"
-_ANY_HOME = rf"(?:/home|/Users|\b[A-Za-z]:[\\/]+Users)[\\/]+(?:{_FOLDER}(?=[\\/])|[^\\/\s:;\"']+(?: [A-Z][\w-]*)*)"
-_FOLDERS = re.compile(
-    rf"(?<![\w/\\*.<-])(?!/dev/|//|/[\s*])(?:~|(?:[A-Za-z]:)?[\\/]{{1,2}}{_FOLDER})(?:[\\/]{{1,2}}{_FOLDER}){{0,40}}"
-    r"[\\/]{1,2}(?=[\w.])"
+_OUTSIDE_TEXT = {"reason", "note", "outcome", "untested", "system", "details", "renderer", "driver"}
+_CUT = "…"
+# A folder's name may hold spaces, but neither ends in one nor holds what only arithmetic has.
+_FOLDER = r"[^\\/\n:;\"=+*,]{0,200}[^\\/\s:;\"=+*,]"
+# The end of a path cannot be told from the words after it, except that names have capitals.
+_LAST = r"[^\\/\s:;,\"']+(?: (?:(?:van|von|de|der|da|di|la|le) )*[A-Z][\w-]*)*"
+_ANY_HOME = rf"(?:/home|/Users|\b[A-Za-z]:[\\/]+Users)[\\/]+(?:{_FOLDER}(?=[\\/])|{_LAST})"
+_PATH_START = r"(?:(?<=file://)|(?<=-[IL])|(?<![\w/\\*.<)\]…-]))(?!/dev/|//|/[\s*])"
+_PATH = re.compile(
+    rf"{_PATH_START}(?:~|\.\.?|(?:[A-Za-z]:)?[\\/]{{1,2}}(?!\s){_FOLDER})(?:[\\/]{{1,2}}{_FOLDER}){{0,40}}[\\/]{{1,2}}"
+    rf"(?:(?P<file>[\w+.-]+\.[a-z]\w{{0,4}}(?:\.\d+)*)\b|(?=[\w.]){_LAST})"
 )
 _UUID = re.compile(r"-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-", re.I)
 _WHOLE_UUID = re.compile(rf"[0-9a-f]{{8}}{_UUID.pattern}[0-9a-f]{{12}}", re.I)
@@ -46,6 +54,9 @@ class Scrubber:
         own = [re.escape(home).replace(r"\\", r"\\+") + r"(?!\w)" for home in homes]
         self._home = re.compile("|".join([_ANY_HOME, *(f"(?i:{home})" for home in own)]))
         names = sorted((name for name in marks if len(name) > 1 and name.lower() not in _NOBODY), key=len, reverse=True)
+        # A driver may quote a relative one, which nothing else shows to be a path.
+        relative = sorted(filter(re.compile(r"[\w.].*[\\/]").match, driver_folders()), key=len, reverse=True)
+        self._known_folder = re.compile("|".join(map(re.escape, relative)) or "(?!)")
         self._marks = {name.lower(): marks[name] for name in names}
         # A short name must match in letter case too, or the users max and iris would lose half their GPU's name.
         patterns = (re.escape(name) if len(name) < 6 else f"(?i:{re.escape(name)})" for name in names)
@@ -57,7 +68,8 @@ class Scrubber:
         return _WHOLE_UUID.sub("<uuid>", text) if _UUID.search(text) else text
 
     def outside(self, text: str) -> str:
-        text = _FOLDERS.sub("", self.anywhere(text))
+        text = self._known_folder.sub(_CUT, text)
+        text = _PATH.sub(lambda path: f"{_CUT}/{path['file']}" if path["file"] else _CUT, self.anywhere(text))
         return self._name.sub(lambda name: self._marks.get(name[0].lower(), "<user>"), text)
 
     def shader(self, source: str) -> str:
@@ -72,19 +84,25 @@ class Scrubber:
         return msgspec.convert(plain, Report)
 
     def evidence(self, evidence: Evidence) -> Evidence:
-        """Sources need nothing: comments never reach a driver."""
+        """GLSL needs nothing, since its comments never reach a driver. SPIR-V may hold its source and its path."""
         paths = {path for lines in evidence.origins for path, _ in lines}
         origins = evidence.origins
         if any(self.anywhere(path) != path for path in paths):
             origins = tuple(tuple((self.anywhere(path), line) for path, line in lines) for lines in origins)
-        return replace(evidence, logs=tuple(map(self.outside, evidence.logs)), origins=origins)
+        passes = tuple(structs.replace(step, module=self._module(step.module)) for step in evidence.job.passes)
+        job = structs.replace(evidence.job, passes=passes)
+        return replace(evidence, job=job, logs=tuple(map(self.outside, evidence.logs)), origins=origins)
+
+    def _module(self, module: Module) -> Module:
+        return structs.replace(module, code=without_source(module.code, self.outside)) if module.code else module
 
     def _walk(self, value: Any, clean: Callable[[str], str]) -> Any:
         if isinstance(value, str):
             return clean(value)
         if isinstance(value, dict):
             return {
-                key: self._walk(item, self.outside if key in _OUTSIDE_TEXT else clean) for key, item in value.items()
+                key: self._walk(item, self.outside if key in _OUTSIDE_TEXT else self.shader if key == "text" else clean)
+                for key, item in value.items()
             }
         return [self._walk(item, clean) for item in value] if isinstance(value, list | tuple) else value
 

@@ -20,7 +20,6 @@ class _Named:
     """A finding, as any report that has it names it."""
 
     key: str
-    spoils: bool
     verdict: Verdict
     title: str = field(compare=False)
 
@@ -125,9 +124,7 @@ def _spread(finding: _Named, alike: Mapping[_Kind, list[Member]]) -> Spread:
 
 def _named(target: TargetDigest) -> frozenset[_Named]:
     """Quiet findings, such as differences on undefined inputs, would split groups and tell nothing."""
-    return frozenset(
-        _Named(each.key, bool(each.spoils), each.verdict, each.title) for each in target.findings if not each.quiet
-    )
+    return frozenset(_Named(each.key, each.verdict, each.title) for each in target.findings if not each.quiet)
 
 
 def _label(finding: _Named) -> str:

@@ -1,12 +1,12 @@
 """What differs between two reports: a good machine and a bad one, or one driver and the next."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from msgspec import Struct
 
 from gpudiag.model.evidence import Evidence, Frame
-from gpudiag.model.results import CaseResult, TargetReport
+from gpudiag.model.results import CaseResult, Finding, TargetReport
 from gpudiag.numerics import Array
 from gpudiag.oracle.values import bits_text, number_text
 from gpudiag.report.render.environment import limit_facts, run_facts, target_facts
@@ -114,31 +114,35 @@ def _compare_targets(first: Run, second: Run, a: TargetReport, b: TargetReport) 
 
 
 def _finding_differences(a: TargetReport, b: TargetReport) -> list[Difference]:
-    """A finding of one must not read as cured in the other where none of its cases ran there."""
-    differences = []
-    for own, other in ((a, b), (b, a)):
-        shared, ran = (
-            {each.key for each in other.findings},
-            {case.id for case in other.cases if case.verdict != "skipped"},
-        )
-        for finding in (each for each in own.findings if each.key not in shared):
-            sides = (finding.verdict, "not tested" if ran.isdisjoint(finding.cases) else "")
-            differences.append(Difference(finding.title, *(sides if own is a else reversed(sides))))
-    return differences
+    firsts = (Difference(each.title, each.verdict, there) for each, there in _own_findings(a, b))
+    return [*firsts, *(Difference(each.title, there, each.verdict) for each, there in _own_findings(b, a))]
+
+
+def _own_findings(own: TargetReport, other: TargetReport) -> Iterator[tuple[Finding, str]]:
+    """Those that the other lacks, which must not read as cured where none of their cases ran there."""
+    keys = {each.key for each in other.findings}
+    here, there = ({case.id: case.verdict for case in each.cases if case.verdict != "skipped"} for each in (own, other))
+    for finding in (each for each in own.findings if each.key not in keys):
+        if not (ran := [case for case in finding.cases if case in there]):
+            yield finding, "not tested"
+        # Another version may group the same failures in another way.
+        elif any(here.get(case) != there[case] for case in ran):
+            yield finding, ""
 
 
 def _lanes(x: CaseResult, y: CaseResult, first: Evidence | None, second: Evidence | None) -> LaneDifference | None:
     with np.errstate(all="ignore"):
-        if first and second and first.frames and second.frames and (both := _bit_against_bit(x.id, first, second)):
-            return both
+        if first and second:
+            for a, b in zip(first.outputs, second.outputs, strict=False):
+                if both := _bit_against_bit(first, a, second, b):
+                    return both
         if x.verdict == y.verdict:
             return None
         side, evidence = ("second", second) if x.verdict == "pass" or y.verdict == "fault" else ("first", first)
         return _against_bounds(x.id, side, evidence) if evidence else None
 
 
-def _bit_against_bit(case: str, first: Evidence, second: Evidence) -> LaneDifference | None:
-    a, b = first.frames[-1], second.frames[-1]
+def _bit_against_bit(first: Evidence, a: Frame, second: Evidence, b: Frame) -> LaneDifference | None:
     if a.layout != b.layout or len(first.kept_texels) != len(second.kept_texels):
         return None
     x, y = (frame.values().ravel() for frame in (a, b))
@@ -159,7 +163,7 @@ def _bit_against_bit(case: str, first: Evidence, second: Evidence) -> LaneDiffer
         return None
     at, there = mine[differ][0], theirs[differ][0]
     example = f"{_value(a, x[at])} in the first is {_value(b, y[there])} in the second"
-    return _counted_by_lane(case, a, mine.size, mine[differ], example)
+    return _counted_by_lane(first.case, a, mine.size, mine[differ], example)
 
 
 def _bits(frame: Frame) -> Array:
@@ -171,10 +175,10 @@ def _against_bounds(case: str, side: str, evidence: Evidence) -> LaneDifference 
     wrong = max(judged, key=lambda each: each.grade, default=None)
     if not wrong or not wrong.bounds:
         return None
-    frame, places = wrong, np.flatnonzero(wrong.grades == wrong.grade)
-    ideal = number_text(wrong.bounds.ideal.flat[places[0]], frame.layout)
-    example = f"the {side} has {_value(frame, frame.values().flat[places[0]])} where {ideal} is right"
-    return _counted_by_lane(case, frame, wrong.grades.size, places, example) if wrong.grade else None
+    places = np.flatnonzero(wrong.grades == wrong.grade)
+    ideal = number_text(wrong.bounds.ideal.flat[places[0]], wrong.layout)
+    example = f"the {side} has {_value(wrong, wrong.values().flat[places[0]])} where {ideal} is right"
+    return _counted_by_lane(case, wrong, wrong.grades.size, places, example) if wrong.grade else None
 
 
 def _value(frame: Frame, value: Array) -> str:

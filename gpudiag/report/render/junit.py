@@ -22,6 +22,8 @@ def junit_xml(report: Report) -> bytes:
         properties = SubElement(suite, "properties")
         for name, text in environment(report, target).items():
             SubElement(properties, "property", name=name, value=text)
+        if target.left_out:
+            SubElement(properties, "property", name="Cases that --only left out", value=str(target.left_out))
         findings = {case: finding for finding in reversed(target.findings) for case in finding.cases}
         suite.extend([_test(target.id, case, findings.get(case.id)) for case in target.cases])
     for name, reason in report.untested.items():

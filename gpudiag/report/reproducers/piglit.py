@@ -39,6 +39,8 @@ def piglit_test(wanted: Reproduction, heading: Sequence[str]) -> str:
     if sum(resource.size for resource in job.resources.values()) > 4 * _MOST_WORDS:
         raise Unsupported("Its tensors are too large for a .shader_test, which takes a line for each value.")
     tree, vertex = parse(step.module.text), step.draw.vertex.text if step.draw else ""
+    if tree.version.is_legacy:
+        raise Unsupported("The harness of a .shader_test needs a newer GLSL than this shader's.")
     _require_plain(step)
     if any(line.startswith("[") for line in (*tree.lines, *vertex.split("\n"))):
         raise Unsupported("A line of its shader starts with '[', which shader_runner takes for a section.")
@@ -73,7 +75,7 @@ def piglit_test(wanted: Reproduction, heading: Sequence[str]) -> str:
         renamed_source="\n".join(rewrite.renamed(tree, {"main": "tested_main"})),
         vertex_body=vertex.partition("\n")[2],
         helped=helped,
-        declarations=[tree.text_of(each) for each in tree.declarations if _is_shared_by_stages(each)],
+        declarations=[tree.expanded(each) for each in tree.declarations if _is_shared_by_stages(each)],
         kept_alive=[f"uint({each.name})" for each in uniforms] + [f"uint(textureSize({name}, 0))" for name in samplers],
         textures=textures,
         output=None if direct else textures.get(output, {"slot": output_slot}),
@@ -122,13 +124,11 @@ def _is_shared_by_stages(declaration: Node) -> bool:
 
 def _elements(uniform: Uniform, tree: Tree) -> list[Uniform]:
     """shader_runner sets an array one element at a time, and fails on a uniform that is never read."""
-    kind, words = (
-        type_named(uniform.type),
-        {token.text for token in tokens_of(uniform.name) if token.text.isidentifier()},
-    )
-    if not kind or not words <= tree.mentions:
+    words = [token.text for token in tokens_of(uniform.name) if token.text.isidentifier()]
+    if not (kind := type_named(uniform.type)) or not tree.mentions.issuperset(words):
         return []
-    if len(uniform.data) == kind.size:
+    declarators = (node for each in tree.declarations for node in each.walk() if node.kind == "declarator")
+    if len(uniform.data) == kind.size and not any(each.text == words[-1] and each.all("size") for each in declarators):
         return [uniform]
     starts = enumerate(range(0, len(uniform.data), kind.size))
     return [

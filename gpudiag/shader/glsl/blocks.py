@@ -15,10 +15,18 @@ def laid_out(plain: Type, rule: str) -> Type:
         return replace(plain, stride=_padded(vector, _alignment(plain, rule)))
     members, end = [], 0
     for member in plain.members:
-        placed, alignment = laid_out(member.type, rule), _alignment(member.type, rule)
+        placed, alignment = laid_out(member.type, rule), max(_alignment(member.type, rule), member.align)
         members.append(member._replace(type=placed, offset=_padded(max(end, member.offset), alignment)))
         end = members[-1].offset + (_padded(placed.size, alignment) if placed.members else placed.size)
     return replace(plain, members=tuple(members))
+
+
+def row_major(plain: Type) -> Type:
+    """With every matrix in it, at any depth, stored row by row."""
+    members = tuple(member._replace(type=row_major(member.type)) for member in plain.members)
+    return replace(
+        plain, element=plain.element and row_major(plain.element), members=members, row_major=plain.columns > 1
+    )
 
 
 def _alignment(plain: Type, rule: str) -> int:

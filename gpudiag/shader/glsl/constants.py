@@ -2,10 +2,11 @@
 
 import operator
 from collections.abc import Callable, Mapping
+from itertools import chain
 from typing import Any
 
 from gpudiag.shader.glsl.syntax import Node
-from gpudiag.shader.interface import type_named
+from gpudiag.shader.interface import Type, type_named
 
 Numbers = tuple[float, ...]  # a scalar's one, or all of a vector's, a matrix's or an array's
 _WORD = 2**64
@@ -52,6 +53,12 @@ def evaluate(node: Node, names: Mapping[str, Numbers]) -> Numbers | None:
         return None
 
 
+def written_out(node: Node) -> Numbers | None:
+    """The value of literals in constructors. Arithmetic is left alone, since ours has not GLSL's widths and types."""
+    parts = (part for part in node.walk() if part.kind in ("binary", "ternary", "prefix"))
+    return evaluate(node, {}) if all(part.kind == "prefix" and part.text in "+-" for part in parts) else None
+
+
 def whole_number(node: Node, names: Mapping[str, Numbers]) -> int | None:
     value = evaluate(node, names)
     return int(value[0]) if value and len(value) == 1 and isinstance(value[0], int) else None
@@ -70,10 +77,14 @@ def _value(node: Node, names: Mapping[str, Numbers]) -> Numbers:
         first = bool(_value(node.children[0], names)[0])
         return (first if first == (node.text == "||") else bool(_value(node.children[1], names)[0]),)
     operands = [_value(child, names) for child in node.children]
+    if node.kind == "field":
+        return tuple(operands[0]["xyzwrgba".index(lane) % 4] for lane in node.text)
     if node.kind == "list":
-        return sum(operands, ())
+        return tuple(chain(*operands))
     if node.kind == "prefix":
         return tuple(map(_PREFIXES[node.text], operands[0]))
+    if node.kind != "binary":
+        raise ValueError(node.kind)
     ((left,), (right,)) = operands
     result = OPERATORS[node.text](left, right)
     return (result if abs(result) < _WORD or isinstance(result, float) else result % _WORD,)
@@ -91,13 +102,19 @@ def _literal(text: str) -> float:
 
 
 def _constructed(callee: Node, arguments: list[Numbers]) -> Numbers:
-    numbers = sum(arguments, ())
+    numbers = tuple(chain(*arguments))
     if callee.kind == "index":
         return numbers
     if not (made := type_named(callee.text)):
-        return ({"min": min, "max": max}[callee.text](numbers),)
+        (first,), (second,) = arguments
+        return ({"min": min, "max": max}[callee.text](first, second),)
+    if made.columns > 1 and len(arguments) == 1 and len(numbers) > 1:
+        raise ValueError("a matrix made from another")
     if len(numbers) == 1:  # it fills a vector, and a matrix's diagonal
         places = ((row, column) for column in range(made.columns) for row in range(made.rows))
         numbers = tuple(numbers[0] if made.columns == 1 or row == column else 0 for row, column in places)
-    convert = {"f": float, "b": bool}.get(made.scalar[0], int)
-    return tuple(map(convert, numbers[: made.rows * made.columns]))
+    return converted(numbers[: made.rows * made.columns], made)
+
+
+def converted(numbers: Numbers, to: Type) -> Numbers:
+    return tuple(map({"f": float, "b": bool}.get(to.scalar[0], int), numbers))

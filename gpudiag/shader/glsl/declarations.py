@@ -1,15 +1,17 @@
 """A shader's interface, read from its tree. It needs no compiler, so it serves OpenGL and the suite's own shaders."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count, islice
 
 from gpudiag.model.job import TEXELS, BindingKind
-from gpudiag.shader.glsl.blocks import laid_out
-from gpudiag.shader.glsl.constants import Numbers, evaluate, whole_number
+from gpudiag.shader.glsl.blocks import laid_out, row_major
+from gpudiag.shader.glsl.constants import Numbers, converted, evaluate, whole_number, written_out
 from gpudiag.shader.glsl.syntax import Node
 from gpudiag.shader.glsl.tree import Tree, qualifiers, settings
 from gpudiag.shader.interface import (
+    MOST_NUMBERS,
     MOST_PORTS_IN_AN_ARRAY,
     MOST_VARIABLES,
     Interface,
@@ -18,6 +20,7 @@ from gpudiag.shader.interface import (
     Port,
     Type,
     Variable,
+    Varying,
     block_variables,
     in_array,
     merged_aliases,
@@ -33,6 +36,8 @@ _OPAQUE: dict[str, tuple[BindingKind, str, str]] = {
 }
 _VULKAN_ONLY = ("push_constant", "constant_id", "set", *(f"local_size_{axis}_id" for axis in "xyz"))
 _WRITING_CALLS = {"atomic": 0, "imageStore": 0, "imageAtomic": 0, "coopMatStore": 1}  # by prefix: the argument
+_RULES, _ORDERS = ("std140", "std430", "scalar", "packed"), ("row_major", "column_major")
+_INTERPOLATIONS = ("flat", "noperspective", "smooth", "centroid")
 _UNKNOWN = Type()
 
 
@@ -56,6 +61,10 @@ def written_names(tree: Tree) -> set[str]:
     return {next(node.text for node in place.walk() if not node.children) for place in places}
 
 
+def _last_of(kind: Sequence[str], words: Sequence[str]) -> str:
+    return next(word for word in reversed(words) if word in kind)
+
+
 class _Reader:
     def __init__(self, tree: Tree, specialization: Mapping[int, float]) -> None:
         self._tree, self._specialization = tree, specialization
@@ -64,14 +73,18 @@ class _Reader:
         self._ports: list[Port] = []
         self._sizes: list[Variable] = []  # the workgroup's, where they are specialization constants
         self._outputs: dict[int, Output] = {}
+        self._defaults: dict[str, list[str]] = {"uniform": [], "buffer": []}  # settings that later blocks inherit
         self._found = Interface()
 
     def interface(self) -> Interface:
-        taken = {port.slot for port in self._ports}
+        taken = {port.slot + port.index for port in self._ports if port.slot >= 0}
         spare = (slot for slot in count() if slot not in taken)
         # Samplers and images come first.
         ports = sorted(self._ports, key=lambda port: bool(port.block))
-        ports = [replace(port, slot=next(spare)) if port.slot < 0 else port for port in ports]
+        self._note(unnumbered=next((port.name for port in ports if port.slot < 0), ""))
+        if sorted(self._outputs) != list(range(len(self._outputs))):
+            self._note(unbindable="outputs whose locations do not count up from 0")
+        ports = [replace(port, slot=next(spare) - port.index) if port.slot < 0 else port for port in ports]
         outputs = tuple(self._outputs[location] for location in sorted(self._outputs))
         if not outputs and not self._tree.mentions.isdisjoint(("gl_FragColor", "gl_FragData")):
             outputs = (Output("gl_FragColor", Type("f32", 4)),)
@@ -86,8 +99,13 @@ class _Reader:
             self._read_workgroup(layout)
         if "precision" in words or "buffer_reference" in layout:
             return
-        for block in declaration.all("block") if words & {"uniform", "buffer"} else ():
-            self._read_block(declaration, block)
+        for storage in words & self._defaults.keys() if not declaration.all("block", "type") else ():
+            self._defaults[storage] += layout
+        for block in declaration.all("block"):
+            if words & self._defaults.keys():
+                self._read_block(declaration, block)
+            elif "in" in words:
+                self._note(unbindable=f"the block {block.text} from a vertex shader, and gpudiag's gives only one vec2")
         for specifier in declaration.all("type"):
             base = self._type(specifier)
             for declarator in declaration.all("declarator"):
@@ -115,7 +133,7 @@ class _Reader:
                 self._sizes.append(variable)
         self._note(workgroup=tuple(sizes))
 
-    def _type(self, specifier: Node, row_major: bool = False) -> Type:
+    def _type(self, specifier: Node, inherited: Mapping[str, Node | None] = {}) -> Type:
         base = type_named(specifier.text) or self._structs.get(specifier.text, (_UNKNOWN, 0))[0]
         if declared := specifier.all("declaration"):
             inner = (
@@ -125,21 +143,21 @@ class _Reader:
                 for _ in node.all("declarator")
             )
             nested = sum(inner)
-            members = (member for node in declared for member in self._members(node, row_major))
+            members = (member for node in declared for member in self._members(node, inherited))
             base = Type(members=tuple(members)) if nested <= _MOST_NESTED_MEMBERS else _UNKNOWN
             self._structs[specifier.text] = base, nested
-        return self._array(replace(base, row_major=True) if row_major and base.columns > 1 else base, specifier)
+        return self._array(base, specifier)
 
-    def _members(self, declaration: Node, row_major: bool) -> list[Member]:
-        layout = settings(declaration)
-        row_major = "row_major" in layout or (row_major and "column_major" not in layout)
-        return [
-            Member(
-                each.text, self._array(self._type(specifier, row_major), each), self._number(layout.get("offset"), 0)
-            )
+    def _members(self, declaration: Node, inherited: Mapping[str, Node | None]) -> list[Member]:
+        layout = {**inherited, **(own := settings(declaration))}
+        by_rows = _last_of(_ORDERS, ["column_major", *inherited, *own]) == "row_major"
+        offset, align = self._number(layout.get("offset"), 0), self._number(layout.get("align"), 1) or 1
+        types = (
+            (each.text, self._array(self._type(specifier), each))
             for specifier in declaration.all("type")
             for each in declaration.all("declarator")
-        ]
+        )
+        return [Member(name, row_major(kind) if by_rows else kind, offset, align) for name, kind in types]
 
     def _array(self, element: Type, declared: Node) -> Type:
         for size in reversed(declared.all("size")):
@@ -151,21 +169,10 @@ class _Reader:
     ) -> None:
         name, found, used = declarator.text, self._found, declarator.text in self._tree.mentions
         initializer = next((value.children[0] for value in declarator.all("value")), None)
-        value = evaluate(initializer, self._names) if initializer and words & {"const", "uniform"} else None
-        if "const" in words and value:
-            constant = self._number(layout.get("constant_id"), -1)
-            self._names[name] = (self._specialization[constant],) if constant in self._specialization else value
-            if constant >= 0 and declared.scalar:
-                self._note(constants=(*found.constants, Variable(name, declared, offset=constant, default=value)))
+        if "const" in words and initializer:
+            self._read_constant(name, declared, initializer, self._number(layout.get("constant_id"), -1))
         elif "uniform" in words:
-            if declared.element and not declared.count and value and declared.element.scalar:
-                declared = replace(declared, count=len(value) // (declared.element.rows * declared.element.columns))
-            parts = list(islice(declared.variables(name), MOST_VARIABLES - len(found.uniforms)))
-            if used and not (parts and all(part.count for part in parts)):
-                self._note(unbindable=f"the uniform {name}, of a kind that gpudiag cannot set")
-            # One with no initializer starts at zero.
-            default = (value or ()) if initializer else (0,)
-            self._note(uniforms=(*found.uniforms, *(replace(part, used=used, default=default) for part in parts)))
+            self._read_uniform(name, declared, initializer)
         elif "shared" in words and used:
             self._note(shared_bytes=found.shared_bytes + declared.size)
         elif "out" in words and declared.innermost.scalar:
@@ -175,7 +182,40 @@ class _Reader:
                     f"{name}[{index}]" if declared.element else name, declared.innermost
                 )
         elif words & {"in", "varying"}:
-            self._note(varyings=(*found.varyings, Variable(name, declared, used=used)))
+            place = [f"layout(location = {self._number(layout['location'], 0)})"] if "location" in layout else []
+            repeated = " ".join([*place, *(word for word in _INTERPOLATIONS if word in words)])
+            self._note(varyings=(*found.varyings, Varying(name, declared, used, repeated)))
+
+    def _read_constant(self, name: str, declared: Type, initializer: Node, constant: int) -> None:
+        """Only scalars and vectors, which are all that sizes are made of: arrays of arrays can double with each
+        line."""
+        value = evaluate(initializer, self._names) if declared.scalar and declared.columns == 1 else None
+        if not value or len(value) != declared.rows:
+            return
+        with suppress(ArithmeticError, ValueError):  # an infinity is no integer
+            value = converted(value, declared)
+            self._names[name] = (self._specialization[constant],) if constant in self._specialization else value
+            if constant >= 0:
+                self._note(constants=(*self._found.constants, Variable(name, declared, offset=constant, default=value)))
+
+    def _read_uniform(self, name: str, declared: Type, initializer: Node | None) -> None:
+        known, used, value = (
+            self._found.uniforms,
+            name in self._tree.mentions,
+            written_out(initializer) if initializer else None,
+        )
+        if declared.element and not declared.count and value and declared.element.scalar:
+            declared = replace(declared, count=len(value) // (declared.element.rows * declared.element.columns))
+        parts = list(islice(declared.variables(name), MOST_VARIABLES - len(known)))
+        if not (parts and all(0 < part.numbers <= MOST_NUMBERS for part in parts)):
+            parts = []
+            if used:
+                self._note(unbindable=f"the uniform {name}, of a kind or size that gpudiag cannot set")
+        numbers = iter(value if value and len(value) == sum(part.numbers for part in parts) else ())
+        for part in parts:
+            default = tuple(islice(numbers, part.numbers)) if initializer else None
+            known += (replace(part, used=used, default=default, optional=True),)
+        self._note(uniforms=known)
 
     def _read_opaque(self, name: str, type_name: str, declared: Type, declaration: Node) -> None:
         kind, scalar, dimensions = _OPAQUE[type_name]
@@ -186,10 +226,14 @@ class _Reader:
     def _read_block(self, declaration: Node, block: Node) -> None:
         layout, instances = settings(declaration), declaration.all("declarator")
         is_uniform = "uniform" in qualifiers(declaration) and "push_constant" not in layout
-        rule = next(
-            (each for each in ("std140", "std430", "scalar") if each in layout), "std140" if is_uniform else "std430"
+        words = [*self._defaults["uniform" if is_uniform else "buffer"], *layout]
+        rule, order = (
+            _last_of(_RULES, ["std140" if is_uniform else "std430", *words]),
+            _last_of(_ORDERS, ["column_major", *words]),
         )
-        members = laid_out(self._type(block, "row_major" in layout), rule)
+        members = laid_out(self._type(block, {order: None, "align": layout.get("align")}), rule)
+        if rule == "packed":
+            self._note(unbindable=f"the packed block {block.text}, whose layout only the driver knows")
         prefix = instances[0].text if instances else ""
         if "push_constant" in layout:
             self._note(pushed=block_variables(members, prefix, self._tree.mentions))

@@ -9,7 +9,8 @@ from gpudiag.paths import RESOURCES
 from gpudiag.shader.glsl import rewrite
 from gpudiag.shader.glsl.directives import Expansion
 from gpudiag.shader.glsl.rewrite import Edit
-from gpudiag.shader.glsl.tree import Tree, parse
+from gpudiag.shader.glsl.tree import Tree, parse, settings
+from gpudiag.shader.glsl.vocabulary import BUILT_INS
 from gpudiag.shader.interface import Type
 
 CALL = "gpudiag_watch"
@@ -22,21 +23,20 @@ TYPES = tuple(
 
 _ARITHMETIC = "GL_EXT_shader_explicit_arithmetic_types"
 _EXTENSIONS = {"f16": "float16", "i16": "int16", "u16": "int16", "i8": "int8", "u8": "int8"}
+_COLOURS = "gpudiag_colours"
 _NEWER_WORDS = {
     **{f"texture2D{kind}": f"texture{kind}" for kind in ("", "Proj", "Lod")},
-    **{
-        word: f"gpudiag_{word}"
-        for word in ("texture", "uint", "round", "trunc", "isnan", "isinf", "sinh", "cosh", "tanh")
-    },
-    "gl_FragColor": "gpudiag_colours[0]",
-    "gl_FragData": "gpudiag_colours",
+    "gl_FragColor": f"{_COLOURS}[0]",
+    "gl_FragData": _COLOURS,
 }
+_FREE_IN_OLD_GLSL = ("texture", "uint", "layout", "smooth", "flat", "centroid")
 
 
 def instrumented(tree: Tree, constants: Mapping[str, object]) -> str:
     """`constants` are those of resources/watch.glsl. The tree has a function."""
     overloads = "\n".join(_overload(code, kind) for code, kind in enumerate(TYPES) if _can_pass(kind, tree))
-    given = {name: str(value) for name, value in constants.items()} | {"overloads": overloads}
+    is_sized = any(name.startswith("local_size") for each in tree.declarations for name in settings(each))
+    given = {name: str(value) for name, value in constants.items()} | {"overloads": overloads, "sized": str(is_sized)}
 
     def part(name: str) -> str:
         expansion = Expansion({"": (RESOURCES / "watch.glsl").read_text(encoding="utf-8")}, given | {"part": name})
@@ -67,11 +67,19 @@ def _overload(code: int, kind: Type) -> str:
     return f"{name} {CALL}({name} gpudiag_value) {{ gpudiag_note({bits}, {code}u); return gpudiag_value; }}"
 
 
-def with_bit_operations(tree: Tree, is_vertex: bool = False) -> Tree:
-    """GLSL before 1.30 has none, so such a shader is put into the words of the next language that has."""
-    words = _NEWER_WORDS | ({"attribute": "in", "varying": "out"} if is_vertex else {"varying": "in"})
-    lines = rewrite.with_version(rewrite.renamed(tree, words), "300 es" if tree.version.es else "330")
-    newer = parse("\n".join(lines))
-    if is_vertex:
+def lacks_bit_casts(tree: Tree) -> bool:
+    return tree.version.number < (300 if tree.version.es else 330)
+
+
+def with_bit_casts(tree: Tree, outputs: int = 0) -> Tree:
+    """In the words of GLSL 3.30 or ES 3.00. `outputs` counts a fragment shader's, and is 0 for a vertex shader."""
+    words = _NEWER_WORDS | ({"varying": "in"} if outputs else {"attribute": "in", "varying": "out"})
+    words["__VERSION__"] = str(tree.version.number)
+    if tree.version.is_legacy:
+        own = {each.name.text for each in tree.functions} & BUILT_INS
+        words |= {name: f"gpudiag_own_{name}" for name in (*own, *_FREE_IN_OLD_GLSL)}
+    newer = parse("\n".join(rewrite.with_version(rewrite.renamed(tree, words), "300 es" if tree.version.es else "330")))
+    if _COLOURS not in newer.mentions:
         return newer
-    return parse("\n".join(rewrite.edited(newer, [_before_functions(newer, "out highp vec4 gpudiag_colours[1];\n")])))
+    declaration = _before_functions(newer, f"out highp vec4 {_COLOURS}[{outputs}];\n")
+    return parse("\n".join(rewrite.edited(newer, [declaration])))

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
-_COMMENT = re.compile(r"//[^\n]*|/\*(?:.*?\*/|.*)", re.DOTALL)
+# A backslash continues a comment, unless it is the second byte of a letter in GBK or Shift-JIS, shown as \xNN\.
+_COMMENT = re.compile(r"//(?:(?<!\\x[89a-f][0-9a-f])\\\r?\n|[^\n])*+|/\*(?:.*?\*/|.*)", re.DOTALL)
+_BREAK = "\0"  # stands for a line break inside a comment
 _TOKEN = re.compile(
     r"""[A-Za-z_]\w* | 0[xX]\w+ | \.?\d(?:[eE][-+]|[\w.])* | "[^"]*"
     | <<=? | >>=? | \+\+ | -- | && | \|\| | \^\^ | \#\# | [-+*/%&|^<>=!]= | \S""",
@@ -27,8 +29,18 @@ def with_comments(source: str, change: Callable[[str], str]) -> str:
 
 
 def without_comments(source: str) -> str:
-    """Every line keeps its number."""
-    return with_comments(source, lambda comment: " " + "\n" * comment.count("\n"))
+    """Every line keeps its number, except that a directive with a comment of several lines in it stays in one piece."""
+    marked = with_comments(source.replace(_BREAK, " "), lambda comment: " " + _BREAK * comment.count("\n"))
+    lines, put_off, continues = [], 0, False
+    for line in marked.split("\n"):
+        before, mark, rest = ("", "", line) if continues else line.partition("#")
+        is_directive = continues or (mark and not before.strip(f" \t{_BREAK}"))
+        continues = bool(is_directive) and rest.rstrip().endswith("\\")
+        if is_directive:
+            line, put_off = before + mark + rest.replace(_BREAK, ""), put_off + rest.count(_BREAK)
+        lines.append(line if continues else line + _BREAK * put_off)
+        put_off *= continues
+    return "\n".join(lines).replace(_BREAK, "\n")
 
 
 @lru_cache(8192)

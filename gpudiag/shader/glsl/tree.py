@@ -75,6 +75,11 @@ class Tree:
         """Whether it stands in the text as it is, and does not come from a macro."""
         return self.lines[token.line][token.start : token.end] == token.text
 
+    def expanded(self, node: Node) -> str:
+        """With no macro left in it."""
+        start = self.tokens.index(node.first)
+        return " ".join(token.text for token in self.tokens[start : self.tokens.index(node.last, start) + 1])
+
     def text_of(self, node: Node) -> str:
         """As it is written, on one line."""
         first, last = node.first, node.last

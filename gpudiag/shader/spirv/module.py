@@ -1,7 +1,7 @@
 """A SPIR-V module's instructions."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from gpudiag.errors import BadInput
@@ -9,7 +9,8 @@ from gpudiag.errors import BadInput
 MAGIC = b"\x03\x02\x23\x07"
 MOST_MODULE_BYTES = 8_000_000
 _HEADER_WORDS = 5
-_OP_FUNCTION_END = 56
+_OP_SOURCE_CONTINUED, _OP_SOURCE, _OP_STRING, _OP_FUNCTION_END, _OP_MODULE_PROCESSED = 2, 3, 7, 56, 330
+_LONGEST_TEXT = 4 * 65_532  # an instruction has at most 65,535 words
 
 
 class Instruction(NamedTuple):
@@ -47,6 +48,17 @@ def rebuilt(code: bytes, changed: Sequence[Instruction]) -> bytes:
     return code[: 4 * _HEADER_WORDS] + b"".join(each.encoded() for each in changed)
 
 
+def without_source(code: bytes, clean: Callable[[str], str]) -> bytes:
+    """With no embedded source or compiler options. Other instructions name its strings, so those go through `clean`."""
+    kept = []
+    for opcode, operands in instructions(code):
+        if opcode == _OP_STRING:
+            operands = (*operands[:1], *words_of(clean(text_of(operands[1:]))))
+        if opcode not in (_OP_SOURCE_CONTINUED, _OP_MODULE_PROCESSED):
+            kept.append(Instruction(opcode, operands[:3] if opcode == _OP_SOURCE else operands))
+    return rebuilt(code, kept)
+
+
 def version_of(code: bytes) -> int:
     """13 for SPIR-V 1.3."""
     return 10 * code[6] + code[5]
@@ -57,5 +69,6 @@ def text_of(words: Sequence[int]) -> str:
 
 
 def words_of(text: str) -> tuple[int, ...]:
-    data = text.encode().ljust(len(text) // 4 * 4 + 4, b"\0")
+    data = text.encode()[:_LONGEST_TEXT]
+    data += bytes(4 - len(data) % 4)
     return struct.unpack(f"<{len(data) // 4}I", data)

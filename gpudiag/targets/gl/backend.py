@@ -137,9 +137,8 @@ class GlBackend:
             attach = bound.bind_to_storage_buffer if binding.kind == "storage" else bound.bind_to_uniform_block
             attach(slot, offset=binding.offset, size=binding.size or -1)
             # OpenGL ES takes a storage block's and an image's binding from the shader alone.
-            block = program.get(binding.name, None) if binding.kind == "block" or not self._calls.es else None
-            if isinstance(block, moderngl.UniformBlock | moderngl.StorageBlock):
-                block.binding = slot
+            if binding.kind == "block" or not self._calls.es:
+                self._calls.set_block(program.glo, binding.name, binding.kind == "storage", slot)
         elif binding.kind == "image":
             self._calls.bind_image(slot, bound.glo, resource)
             if not self._calls.es:

@@ -17,6 +17,7 @@ _READ_FRAMEBUFFER, _COLOR_ATTACHMENT0, _READ_WRITE = 0x8CA8, 0x8CE0, 0x88BA
 _PACK_ALIGNMENT, _COLOR_READ_TYPE, _COLOR_READ_FORMAT = 0x0D05, 0x8B9A, 0x8B9B
 _FRAGMENT_SHADER, _MEDIUM_FLOAT = 0x8B30, 0x8DF1
 _ARRAY_BUFFER, _ELEMENT_ARRAY_BUFFER = 0x8892, 0x8893
+_SHADER_STORAGE_BLOCK = 0x92E6
 _MODES = {"points": 0, "triangles": 4, "triangle_strip": 5, "triangle_fan": 6}
 _CHANNEL_TYPES = {
     "i1": 0x1400,
@@ -138,6 +139,15 @@ class GlCalls:
             self("glUseProgram", program)
             self("glUniform1i", location, unit)
         return bool(location >= 0)
+
+    def set_block(self, program: int, name: str, is_storage: bool, slot: int) -> None:
+        """moderngl takes all the blocks of an array for one."""
+        if is_storage:
+            index = self("glGetProgramResourceIndex", program, _SHADER_STORAGE_BLOCK, name.encode(), returns=c_int)
+        else:
+            index = self("glGetUniformBlockIndex", program, name.encode(), returns=c_int)
+        if index >= 0:
+            self("glShaderStorageBlockBinding" if is_storage else "glUniformBlockBinding", program, index, slot)
 
     def draw(self, program: int, draw: Draw, buffers: Mapping[str, int]) -> None:
         vertices = c_uint()

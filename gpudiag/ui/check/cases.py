@@ -102,6 +102,5 @@ def _account(case: CaseResult) -> Iterator[str]:
         "Largest error": case.max_ulp is not None and f"{case.max_ulp:,.4g} ULP",
         "Runs that failed": case.runs > 1 and f"{case.failed_runs} of {case.runs}",
     }
-    axes = choices.items()
-    yield pairs([*((name, text) for name, text in facts.items() if text), *case.facts.items(), *axes])
+    yield pairs([*((name, text) for name, text in facts.items() if text), *case.facts.items(), *choices.items()])
     yield paragraph(case.note, theme.colors().muted)

@@ -17,17 +17,17 @@ _REFRESH_MS = 250
 
 
 class RunningPage(QWidget):
-    def __init__(self, runner: CheckUnderWay, view: GlView | None) -> None:
+    def __init__(self, check: CheckUnderWay, view: GlView | None) -> None:
         super().__init__()
-        self._runner, self._view = runner, view
+        self._check, self._view = check, view
         self._title = label("Checking…", "title", wrap=False)
         self._cancel = button("Cancel", self.cancel, tip="Stop, and keep the results so far")
-        self.skip = button("Go on without the browser", runner.skip_browser.set)
-        copy = button("Copy its address", lambda: QGuiApplication.clipboard().setText(runner.address))
+        self.skip = button("Go on without the browser", check.skip_browser.set)
+        copy = button("Copy its address", lambda: QGuiApplication.clipboard().setText(check.address))
         waiting = row(label("No tab? Paste the page's address into the browser that you want tested."), copy, self.skip)
         waiting.setStretch(0, 1)
         self._waiting = frame(waiting)
-        self._rows = {name: (progress_bar(f"Progress of {name}"), label(role="muted")) for name in runner.progress}
+        self._rows = {name: (progress_bar(f"Progress of {name}"), label(role="muted")) for name in check.progress}
         grid = QGridLayout()
         grid.setHorizontalSpacing(18)
         grid.setVerticalSpacing(4)
@@ -54,27 +54,27 @@ class RunningPage(QWidget):
 
     def cancel(self) -> None:
         self._cancel.setEnabled(False)
-        self._runner.cancelled.set()
-        in_background(self, self._runner.cancel)
+        self._check.cancelled.set()
+        in_background(self, self._check.cancel)
 
     def _refresh(self) -> None:
-        runner = self._runner
-        with runner.lock:
-            states = {name: _state(name, progress) for name, progress in runner.progress.items()}
+        check = self._check
+        with check.lock:
+            states = {name: _state(name, progress) for name, progress in check.progress.items()}
             trouble = [
                 Node((topic, verdict, ", ".join(f"{count:,} on {name}" for name, count in counts.items())), verdict)
-                for (verdict, topic), counts in runner.trouble.items()
+                for (verdict, topic), counts in check.trouble.items()
             ]
-            judged = all(each.problem or 0 < each.total <= each.verdicts.total() for each in runner.progress.values())
-            latest, runner.latest = runner.latest, None
+            judged = all(each.problem or 0 < each.total <= each.verdicts.total() for each in check.progress.values())
+            latest, check.latest = check.latest, None
         for name, (done, total, text) in states.items():
             bar, status = self._rows[name]
             bar.setMaximum(total)
             bar.setValue(done)
             status.setText(text)
-        browser = runner.progress.get(BROWSER)
-        self._waiting.setVisible(bool(browser and runner.address and not browser.total and not browser.problem))
-        if runner.cancelled.is_set():
+        browser = check.progress.get(BROWSER)
+        self._waiting.setVisible(bool(browser and check.address and not browser.total and not browser.problem))
+        if check.cancelled.is_set():
             self._title.setText("Stopping…")
         elif judged:
             self._title.setText("Looking for causes and workarounds…")

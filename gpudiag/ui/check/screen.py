@@ -91,16 +91,16 @@ class CheckScreen(QStackedWidget):
         ids = self.start_page.ticked()
         if BROWSER in ids:
             self._pool.keep_browser(None)
-        runner = CheckUnderWay(self._pool, ids, self.start_page.untested(), self._offered[1] if self._offered else None)
-        self.under_way = runner, RunningPage(runner, self._pool.view)
+        check = CheckUnderWay(self._pool, ids, self.start_page.untested(), self._offered[1] if self._offered else None)
+        self.under_way = check, RunningPage(check, self._pool.view)
         self.setCurrentIndex(self.addWidget(self.under_way[1]))
         self.under_way[1].setFocus()
         self._enable_actions()
-        in_background(self, runner.run, partial(self._finished, runner), self._failed)
+        in_background(self, check.run, partial(self._finished, check), self._failed)
 
-    def _finished(self, runner: CheckUnderWay, run: Run) -> None:
-        if runner.browser:
-            self._pool.keep_browser(runner.browser)
+    def _finished(self, check: CheckUnderWay, run: Run) -> None:
+        if check.browser:
+            self._pool.keep_browser(check.browser)
         origin = f"Experiment: {self._offered[0].title[:200]}" if self._offered else ""
         self._show_run(run, self._offered[1] if self._offered else None, origin, False)
         self._end_running()

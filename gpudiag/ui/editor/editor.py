@@ -23,6 +23,7 @@ from gpudiag.ui.editor.watch_bar import WatchBar, expression_at
 from gpudiag.ui.widgets import column, frame, styled, tooltip
 from gpudiag.ui.workbench_signals import WorkbenchSignals
 from gpudiag.workbench.shown import Source
+from gpudiag.workbench.state import State
 from gpudiag.workbench.workbench import Workbench
 
 SOURCE, CHANGES, ASSEMBLED, INPUTS, IMPACT = range(5)
@@ -51,6 +52,10 @@ class Editor(QWidget):
         self.setLayout(column(tools, self.hint, self.tabs, self.find_bar, self.problem_list, spacing=5))
         signals.chosen.connect(self._follow_choice)
         signals.finished.connect(self._show_run)
+
+    @property
+    def _state(self) -> State:
+        return self._bench.state
 
     def _make_parts(self) -> None:
         self.file_box = choice("File", "This case's files come first", 14)
@@ -118,21 +123,21 @@ class Editor(QWidget):
         return [self.watch, self._watch_bar.stop_action, self.revert, self.new_variant, self.rerun, self._outside]
 
     def _follow_choice(self) -> None:
-        bench = self._bench
-        if bench.state.project.store is not self.documents.store:
-            if bench.state.project.store.folder != self.documents.store.folder:
+        state = self._state
+        if state.project.store is not self.documents.store:
+            if state.project.store.folder != self.documents.store.folder:
                 self._watch_bar.forget()
                 self.open_file("")
-            self.documents.use(bench.state.project.store)
+            self.documents.use(state.project.store)
             self._show_file()
         variant = variant_of(self.path)
-        if variant and bench.state.case and (chosen := bench.state.case.axes.get(variant[0], variant[1])) != variant[1]:
+        if variant and state.case and (chosen := state.case.axes.get(variant[0], variant[1])) != variant[1]:
             self._watch_bar.forget()
             self.open_file(f"snippets/{variant[0]}/{chosen}.glsl")
 
     def _show_run(self, fresh: bool) -> None:
-        bench, latest = self._bench, self._bench.state.latest
-        known = set(bench.state.project.store.paths()) if bench.state.has_files else set()
+        state, latest = self._state, self._state.latest
+        known = set(state.project.store.paths()) if state.has_files else set()
         self.problems = latest.problems if latest else ()
         if not latest or latest.sources:
             self._sources = latest.sources if latest else ()
@@ -142,22 +147,22 @@ class Editor(QWidget):
             self.path = ""
         if not self.path or (fresh and self.path not in self._used and not self.problems):
             self.open_file(self._first_file(known))
-            if latest and not bench.state.case:
+            if latest and not state.case:
                 self.tabs.setCurrentIndex(ASSEMBLED)
-        shown = latest if latest and latest.frames else bench.state.good
-        self.inputs.show_inputs(shown.inputs if shown else [], list(bench.state.inputs))
-        self.tabs.setTabEnabled(INPUTS, bool(bench.state.case))
+        shown = latest if latest and latest.frames else state.good
+        self.inputs.show_inputs(shown.inputs if shown else [], list(state.inputs))
+        self.tabs.setTabEnabled(INPUTS, bool(state.case))
         self._list_problems()
         self._show_file()
 
     def _first_file(self, known: set[str]) -> str:
         """One that the user has edited, one that the compiler or the diagnosis blames, or the first wrong pass's."""
-        bench, latest = self._bench, self._bench.state.latest
-        cause = bench.state.origin.cause(bench.state.case_id) if bench.state.origin else ""
-        candidates = [bench.state.project.manifest] if bench.state.project.mistake else []
+        state, latest = self._state, self._state.latest
+        cause = state.origin.cause(state.case_id) if state.origin else ""
+        candidates = [state.project.manifest] if state.project.mistake else []
         blamed = [problem.path for problem in self.problems if problem.is_error]
         # A half-typed line is often reported in the file that follows it.
-        candidates += [*filter(bench.state.project.store.is_edited, [*blamed, *self._used]), *blamed]
+        candidates += [*filter(state.project.store.is_edited, [*blamed, *self._used]), *blamed]
         candidates += [path for path in self._used if path.startswith(f"snippets/{cause}/")]
         if latest and (step := latest.result.first_wrong_pass or 0) < len(latest.sources):
             candidates += [
@@ -165,11 +170,7 @@ class Editor(QWidget):
             ]
         candidates += [
             *self._used,
-            *(
-                sorted(bench.state.project.files(), key=lambda p: p.endswith(".toml"))
-                if bench.state.project.path
-                else ()
-            ),
+            *(sorted(state.project.files(), key=lambda p: p.endswith(".toml")) if state.project.path else ()),
         ]
         return next((path for path in candidates if path in known), "")
 
@@ -183,13 +184,13 @@ class Editor(QWidget):
         """Picking another variant of one of the case's snippets switches the case to it."""
         self.open_file(path)
         self.tabs.setCurrentIndex(SOURCE)
-        case, variant = self._bench.state.case, variant_of(path)
+        case, variant = self._state.case, variant_of(path)
         if case and variant and case.axes.get(variant[0], variant[1]) != variant[1]:
             self._bench.choose(case.changed(**{variant[0]: variant[1]}))
 
     def _show_file(self) -> None:
-        bench, store, path = self._bench, self.documents.store, self.path
-        paths = [*self._used, *bench.state.project.files(), *[path] * bool(path)] if bench.state.has_files else []
+        state, store, path = self._state, self.documents.store, self.path
+        paths = [*self._used, *state.project.files(), *[path] * bool(path)] if state.has_files else []
         marks = {
             each: " (yours)" if store.original(each) is None else " (edited)" * store.is_edited(each) for each in paths
         }
@@ -201,22 +202,22 @@ class Editor(QWidget):
             action.setEnabled(bool(path))
         self.revert.setEnabled(bool(path) and store.is_edited(path))
         self.new_variant.setEnabled(bool(variant_of(path)))
-        if bench.state.latest and not bench.state.case:
+        if state.latest and not state.case:
             self.hint.say(
                 "This machine does not have the case's files. Assembled shows its stored shaders; Run replays them."
             )
         elif (
             self._used
-            and path not in (*self._used, bench.state.project.manifest)
-            and not bench.state.outdated
+            and path not in (*self._used, state.project.manifest)
+            and not state.outdated
             and not self.problems
         ):
             self.hint.say("This case does not use this file. All cases finds and runs those that do.")
         else:
             self.hint.say("")
         self.code.show_problems([problem for problem in self.problems if problem.path == path])
-        if not bench.state.outdated:
-            sources = bench.state.latest.sources if bench.state.latest and not bench.state.notice else ()
+        if not state.outdated:
+            sources = state.latest.sources if state.latest and not state.notice else ()
             self.code.show_compiled({line for each in sources for file, line in each.origins if file == path})
         self.code.show_watch(self._watch_bar.selection)
         self._show_page()
@@ -250,7 +251,7 @@ class Editor(QWidget):
 
     def _go_to_problem(self) -> None:
         problem = self.problems[self.problem_list.currentRow()]
-        if self._bench.state.case and problem.path in self.documents.store.paths():
+        if self._state.case and problem.path in self.documents.store.paths():
             self.open_file(problem.path)
             self.tabs.setCurrentIndex(SOURCE)
             self.code.go_to_line(problem.line)
@@ -276,7 +277,7 @@ class Editor(QWidget):
         self.watch_wanted.emit(self.path, selection)
 
     def _revert(self) -> None:
-        store, path, case = self.documents.store, self.path, self._bench.state.case
+        store, path, case = self.documents.store, self.path, self._state.case
         variant = variant_of(path)
         if store.original(path) is None and variant:
             question = f"{variant[1]} is your own variant, so it has no original. Delete it?"
@@ -298,12 +299,12 @@ class Editor(QWidget):
 
     def _rerun_users(self) -> None:
         self.documents.save()
-        bench = self._bench
-        if bench.target and bench.state.case and self.path:
+        bench, state = self._bench, self._state
+        if bench.target and state.case and self.path:
             self.tabs.setCurrentIndex(IMPACT)
-            edited = replace(bench.trial(bench.state.case), inputs={})
-            cases = list(dict.fromkeys([bench.state.case, *bench.state.project.cases]))
-            self.impact.start(bench.target, self.path, cases, edited, bench.state.project.store.base)
+            edited = replace(bench.trial(state.case), inputs={})
+            cases = list(dict.fromkeys([state.case, *state.project.cases]))
+            self.impact.start(bench.target, self.path, cases, edited, state.project.store.base)
         else:
             self.hint.say("Open a case and a target first.")
 

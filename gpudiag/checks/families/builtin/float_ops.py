@@ -10,6 +10,7 @@ from gpudiag.checks.families.builtin.declare import Builtin, Operands
 from gpudiag.checks.families.builtin.operands import floats
 from gpudiag.checks.topics import INEXACT_MOD, LARGE_ANGLES, TANH_OVERFLOW
 from gpudiag.numerics import Array
+from gpudiag.numerics.accuracy import GROSS_ERROR
 from gpudiag.numerics.bounds import Bounds, anything, either, exactly, stack, where
 from gpudiag.numerics.formats import FP32, Format
 from gpudiag.numerics.functions import Math
@@ -81,11 +82,30 @@ def _determinant(m: Math, a: Bounds) -> Bounds:
     return m.sub(m.mul(a[:, :1], a[:, 3:]), m.mul(a[:, 1:2], a[:, 2:3]))
 
 
+def _with_no_precision(by_formula: Bounds, size: Array) -> Bounds:
+    """The specifications give none. ML code relies on the formula's, and only a gross error is a fault."""
+    margin = GROSS_ERROR * size
+    return Bounds(
+        by_formula.ideal,
+        by_formula.lo - margin,
+        by_formula.hi + margin,
+        by_formula.free,
+        (by_formula.lo, by_formula.hi),
+    )
+
+
+def _rough_determinant(m: Math, a: Bounds) -> Bounds:
+    terms = np.abs(a.ideal[:, :1] * a.ideal[:, 3:]) + np.abs(a.ideal[:, 1:2] * a.ideal[:, 2:3])
+    return _with_no_precision(_determinant(m, a), terms)
+
+
 def _inverse(m: Math, a: Bounds) -> Bounds:
     adjugate, determinant = stack([a[:, 3], m.neg(a[:, 1]), m.neg(a[:, 2]), a[:, 0]]), _determinant(m, a)
-    result = either(m.div(adjugate, determinant), m.mul(adjugate, m.div(1.0, determinant)))
+    by_formula = either(m.div(adjugate, determinant), m.mul(adjugate, m.div(1.0, determinant)))
+    largest = np.abs(by_formula.ideal).max(axis=1, keepdims=True)
+    result = _with_no_precision(by_formula, largest)
     # A matrix that may be singular has no inverse to rely on.
-    return where(result.free, anything(), result)
+    return where(result.free | ~np.isfinite(largest), anything(), result)
 
 
 def _matrix_multiply(m: Math, a: Bounds, b: Bounds) -> Bounds:
@@ -226,7 +246,7 @@ BUILTINS = [
     _geometric("refract", _refract, 3, usual=2.0, only=_ORDINARY),
     _geometric("cross", _cross, 2, scalar=False),
     _geometric("transpose", lambda m, a: m.load(a[:, [0, 2, 1, 3]]), 1, scalar=False, only=_ORDINARY),
-    _geometric("determinant", _determinant, 1, scalar=False, only=_ORDINARY),
+    _geometric("determinant", _rough_determinant, 1, scalar=False, only=_ORDINARY),
     _geometric("inverse", _inverse, 1, scalar=False, only=_ORDINARY),
     _geometric("matrixCompMult", lambda m, a, b: m.mul(a, b), 2, scalar=False, only=_ORDINARY),
     _geometric(
