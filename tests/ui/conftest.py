@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QApplication
 
 from gpudiag.ui import opengl, theme
 from gpudiag.ui.gl_view import GlView
+from tests.faults import FaultyTarget
+from tests.ui.workbench_steps import editing, make, noisy_mask
 
 
 @pytest.fixture(scope="session")
@@ -59,3 +61,18 @@ def gl_view(qtbot):
     with qtbot.waitExposed(view):
         view.show()
     return view
+
+
+@pytest.fixture
+def jobs():
+    return []
+
+
+@pytest.fixture
+def faulty(gl, jobs):
+    return FaultyTarget(gl, noisy_mask, lambda job, outcome: jobs.append(job) or outcome)
+
+
+@pytest.fixture
+def workbench(qtbot, faulty, gles):
+    return editing(qtbot, make(gl=faulty, gles=gles))

@@ -1,6 +1,4 @@
 import dataclasses
-import re
-import shutil
 import threading
 
 import numpy as np
@@ -10,8 +8,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox
 
 from gpudiag.checks.catalog import find_case
-from gpudiag.experiments.load import load_experiment
-from gpudiag.experiments.write import write_template
 from gpudiag.model.job import Outcome
 from gpudiag.report.bundle import read_bundle, write_bundle
 from gpudiag.session import Request, run_checks
@@ -21,25 +17,19 @@ from gpudiag.ui.editor import editor, unsaved
 from gpudiag.ui.workbench_screen import WorkbenchScreen
 from gpudiag.workbench import colours
 from tests.faults import FaultyTarget
-from tests.ui.workbench_steps import choose, retype, select, settled, shown
-
-MINIMUM = "binary.minimum:layout=packed,nan_mask=float,nan_test=bits"
-MASK = "snippets/nan_mask/float.glsl"
-CONTROL = Qt.KeyboardModifier.ControlModifier
-
-
-def noisy_mask(source):
-    return re.sub(r"\bvec4\(is_nan\(b\)\)", r"(\g<0> + 1e-30)", source)
-
-
-@pytest.fixture
-def jobs():
-    return []
-
-
-@pytest.fixture
-def faulty(gl, jobs):
-    return FaultyTarget(gl, noisy_mask, lambda job, outcome: jobs.append(job) or outcome)
+from tests.ui.workbench_steps import (
+    CONTROL,
+    MASK,
+    MINIMUM,
+    choose,
+    editing,
+    make,
+    noisy_mask,
+    retype,
+    select,
+    settled,
+    shown,
+)
 
 
 @pytest.fixture(scope="module")
@@ -47,24 +37,6 @@ def stored(gl, tmp_path_factory):
     path = tmp_path_factory.mktemp("report") / "report.zip"
     write_bundle(run_checks([FaultyTarget(gl, noisy_mask)], Request([find_case(MINIMUM)])), path)
     return read_bundle(path)
-
-
-def make(view=None, **targets):
-    made = WorkbenchScreen(lambda: targets, view)
-    made.editor.documents.pause.setInterval(20)
-    return made
-
-
-def editing(qtbot, workbench, case=MINIMUM, path=MASK):
-    workbench.open_case("gl", case, edit=True)
-    settled(qtbot, shown(qtbot, workbench))
-    choose(workbench.editor.file_box, path)
-    return workbench
-
-
-@pytest.fixture
-def workbench(qtbot, faulty, gles):
-    return editing(qtbot, make(gl=faulty, gles=gles))
 
 
 def test_from_the_finding_to_a_bool_select_that_passes(qtbot, faulty, stored, gl_view):
@@ -323,76 +295,6 @@ def test_a_reports_own_shaders_run_only_when_asked(qtbot, faulty, jobs, stored):
     workbench.run.trigger()
     settled(qtbot, workbench)
     assert "reproduces" in workbench.case_bar.banner.text()
-
-
-def test_a_case_becomes_an_experiment_whose_own_files_are_edited(qtbot, workbench, tmp_path):
-    workbench.save_as_experiment(tmp_path / "mask")
-    assert settled(qtbot, workbench) == "mismatch"
-    choose(workbench.editor.file_box, MASK)
-    retype(workbench, "vec4(is_nan(b))", "vec4(0.0)")
-    assert settled(qtbot, workbench) == "pass"
-    assert "+ vec4(0.0)" in load_experiment(tmp_path / "mask").library.files()[MASK]
-    assert load_edits() == SHIPPED
-
-
-def test_a_new_experiments_manifest_can_be_edited(qtbot, workbench, tmp_path):
-    workbench.new_experiment(tmp_path / "new")
-    assert settled(qtbot, workbench) == "pass"
-    choose(workbench.editor.file_box, "experiment.toml")
-    retype(workbench, "scale = 2", "scale = = 3")
-    settled(qtbot, workbench)
-    assert "experiment.toml" in workbench.case_bar.banner.text()
-    retype(workbench, "= = 3", "= 3")
-    assert settled(qtbot, workbench) == "mismatch"
-    workbench.editor.revert.trigger()
-    assert settled(qtbot, workbench) == "pass"
-
-
-def test_a_zipped_experiment_waits_for_run_and_is_never_written_to(qtbot, faulty, jobs, tmp_path):
-    archive = tmp_path / "theirs.zip"
-    shutil.make_archive(str(tmp_path / "theirs"), "zip", write_template(tmp_path / "theirs"))
-    before, workbench = archive.read_bytes(), make(gl=faulty)
-    workbench.open_experiment(archive)
-    settled(qtbot, shown(qtbot, workbench))
-    retype(workbench, "scale * ", "")
-    settled(qtbot, workbench)
-    assert not jobs and "only when you ask" in workbench.case_bar.banner.text()
-    qtbot.keyClick(workbench.editor.code, Qt.Key.Key_F5)
-    assert settled(qtbot, workbench) == "mismatch"
-    assert archive.read_bytes() == before
-    with qtbot.assertNotEmitted(workbench.run_experiment):
-        workbench.diagnose.trigger()
-    assert "lacks your edits" in workbench.case_bar.banner.text()
-
-
-@pytest.mark.parametrize(
-    ("file", "right", "wrong"),
-    [("experiment.toml", "scale = 2", "scale = = 2"), ("shader.frag", "void main", '#include "x"\nvoid main')],
-)
-def test_a_half_typed_experiment_opens_and_can_be_mended(qtbot, faulty, tmp_path, file, right, wrong):
-    path = write_template(tmp_path / "mine") / file
-    text, workbench = path.read_text(), make(gl=faulty)
-    path.write_text(text.replace(right, wrong))
-    workbench.open_experiment(path.parent)
-    settled(qtbot, shown(qtbot, workbench))
-    workbench.run.trigger()
-    assert file in workbench.case_bar.banner.text()
-    choose(workbench.editor.file_box, file)
-    workbench.editor.code.selectAll()
-    workbench.editor.code.insertPlainText(text)
-    settled(qtbot, workbench)
-    workbench.run.trigger()
-    assert (settled(qtbot, workbench), workbench.case_bar.banner.text(), path.read_text()) == ("pass", "", text)
-
-
-def test_run_notices_that_an_experiments_missing_shader_has_come(qtbot, faulty, tmp_path):
-    shader, workbench = write_template(tmp_path / "mine") / "shader.frag", make(gl=faulty)
-    shader.rename(tmp_path / "away")
-    workbench.open_experiment(shader.parent)
-    settled(qtbot, shown(qtbot, workbench))
-    (tmp_path / "away").rename(shader)
-    workbench.run.trigger()
-    assert settled(qtbot, workbench) == "pass"
 
 
 def test_an_edit_that_cannot_be_read_is_named_until_it_is_mended(qtbot, gl):

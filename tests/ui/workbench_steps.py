@@ -1,7 +1,32 @@
 """What a user does in the workbench."""
 
+import re
+
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+
+from gpudiag.ui.workbench_screen import WorkbenchScreen
+
+MINIMUM = "binary.minimum:layout=packed,nan_mask=float,nan_test=bits"
+MASK = "snippets/nan_mask/float.glsl"
+CONTROL = Qt.KeyboardModifier.ControlModifier
+
+
+def noisy_mask(source):
+    return re.sub(r"\bvec4\(is_nan\(b\)\)", r"(\g<0> + 1e-30)", source)
+
+
+def make(view=None, **targets):
+    made = WorkbenchScreen(lambda: targets, view)
+    made.editor.documents.pause.setInterval(20)
+    return made
+
+
+def editing(qtbot, workbench, case=MINIMUM, path=MASK):
+    workbench.open_case("gl", case, edit=True)
+    settled(qtbot, shown(qtbot, workbench))
+    choose(workbench.editor.file_box, path)
+    return workbench
 
 
 def shown(qtbot, widget):
