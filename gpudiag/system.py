@@ -23,11 +23,11 @@ def describe_system() -> dict[str, str]:
     return {"os": name, "kernel": kernel, "machine": platform.machine(), **_variables()}
 
 
-def driver_folders() -> set[str]:
+def relative_driver_folders() -> set[str]:
     """Those that the user has named in a variable which a driver reads, each with the folders above it."""
     values = (os.environ.get(name, "") for name in _known()["folders"])
     paths = (PurePath(path) for value in values for path in value.split(os.pathsep) if path)
-    return {str(each) for path in paths for each in (path, *path.parents)}
+    return {str(each) for path in paths if not path.anchor for each in (path, *path.parents) if len(each.parts) > 1}
 
 
 def _known() -> dict[str, list[str]]:

@@ -18,19 +18,20 @@ from gpudiag.experiments.experiment import Experiment
 from gpudiag.experiments.guesses import guess
 from gpudiag.experiments.load import case_name, load_experiment
 from gpudiag.experiments.manifest import MANIFEST, is_to_give
-from gpudiag.experiments.sources import Flags, OnDisk, read_file
+from gpudiag.experiments.sources import Flags, OnDisk, read_file, with_enough_depth
 from gpudiag.experiments.stand_ins import on_any_target
 from gpudiag.experiments.write import write_folder
 from gpudiag.model.job import Module
 from gpudiag.paths import user_folder
 from gpudiag.running.jobs import shader_of
 from gpudiag.shader.assemble import PRESETS, Options, Shader
-from gpudiag.shader.glsl.directives import MOST_GLSL_BYTES
+from gpudiag.shader.glsl.directives import MOST_GLSL_BYTES, MOST_SHADER_BYTES, ShaderError
 from gpudiag.shader.glsl.includes import with_includes
 from gpudiag.shader.library import SHIPPED, Library
 from gpudiag.shader.spirv.compile import find_glslang
 from gpudiag.shader.spirv.module import MOST_MODULE_BYTES, InvalidModule
 from gpudiag.shader.spirv.reflect import reflect
+from gpudiag.text import decode_text
 from gpudiag.wording import listed
 
 SHADER_SUFFIXES = (".frag", ".comp", ".spv")
@@ -102,9 +103,13 @@ def propose(file: Path, flags: Flags) -> Proposal:
         step, files = Step(file.name, "", None, stage=reflection.stage, module=module), {file.name: code}
         shader = Shader(module, reflection.interface, code=code)
     else:
-        step, texts = _glsl_step(file, flags)
+        step, texts, passed_over = with_enough_depth(flags, partial(_glsl_step, file))
         files = {path: text.encode() for path, text in texts.items()}
-        step, shader = _read(step, SHIPPED.edited(texts))
+        try:
+            step, shader = _read(step, SHIPPED.edited(texts))
+        except ShaderError as problem:
+            hint = f". {passed_over[0]} was not read, since its suffix is not a shader's" if passed_over else ""
+            raise BadInput(f"{problem}{hint}.") from None
     options = step.options
     tensors, guessed = guess(shader, step.runs_as, halves_in_words=options.preset.endswith("_packed"))
     build = {"include": list(options.folders), "preset": options.preset}
@@ -129,8 +134,9 @@ def load_proposal(proposal: Proposal, file: Path) -> Experiment:
             raise BadInput(str(problem).replace(str(folder / MANIFEST), f"(guessed for {file.name})")) from None
 
 
-def _glsl_step(file: Path, flags: Flags) -> tuple[Step, dict[str, str]]:
-    on_disk, sizes = OnDisk(flags), []
+def _glsl_step(file: Path, flags: Flags) -> tuple[Step, dict[str, str], list[str]]:
+    """With its files, and the names of those that were passed over."""
+    on_disk, sizes = OnDisk(flags, file.parent), []
 
     def read(path: str) -> str | None:
         text = on_disk.read(path)
@@ -139,7 +145,12 @@ def _glsl_step(file: Path, flags: Flags) -> tuple[Step, dict[str, str]]:
             raise BadInput(f"{file} includes more than {size_text(MOST_GLSL_BYTES)}, which is the limit.")
         return text
 
-    texts = with_includes(file.name, on_disk.take(file.name, file), list(flags.folder_names), read)
+    texts = with_includes(
+        file.name,
+        on_disk.checked(file.name, decode_text(read_file(file, MOST_SHADER_BYTES))),
+        list(flags.folder_names),
+        read,
+    )
     # An experiment's files cannot lie above its folder, so that starts as far up as they do. Real names may be private.
     inside = "in/" * max(path.split("/").count("..") for path in texts)
 
@@ -147,7 +158,8 @@ def _glsl_step(file: Path, flags: Flags) -> tuple[Step, dict[str, str]]:
         return posixpath.normpath(posixpath.join(inside, path))
 
     options = Options(tuple(flags.defines.items()), tuple(map(placed, flags.folder_names)), flags.preset)
-    return Step(placed(file.name), "", None, options=options), {placed(path): text for path, text in texts.items()}
+    files = {placed(path): text for path, text in texts.items()}
+    return Step(placed(file.name), "", None, options=options), files, on_disk.passed_over
 
 
 def _read(step: Step, library: Library) -> tuple[Step, Shader]:

@@ -128,9 +128,9 @@ def _uniforms(shader: Shader, interface: Interface, extent: _Extent) -> Iterator
     variables = (*interface.uniforms, *interface.pushed, *(each for block in blocks for each in block))
     wanted = [each for each in variables if each.used and each.default is None]
     sizes = [each for each in wanted if each.type.scalar[0] in "iu" and not _is_offset(each)]
+    if sum(each.numbers for each in wanted) > MOST_NUMBERS:
+        raise BadInput("Its uniforms are too many to guess. Write an experiment that gives their block a tensor.")
     for variable in wanted:
-        if variable.numbers > MOST_NUMBERS:
-            raise BadInput(f"{variable.name} is too large to guess. Write an experiment that gives its block a tensor.")
         numbers = _numbers(variable, extent, is_only_size=sizes == [variable] and _bounds_an_index(shader, variable))
         yield variable.name, numbers if len(numbers) > 1 else numbers[0]
 

@@ -28,7 +28,7 @@ from gpudiag.experiments.manifest import (
     is_to_give,
     plain_path,
 )
-from gpudiag.experiments.sources import Flags, OnDisk
+from gpudiag.experiments.sources import Flags, OnDisk, with_enough_depth
 from gpudiag.experiments.stand_ins import on_any_target
 from gpudiag.experiments.tensors import MOST_VALUES, Declared, Reader
 from gpudiag.model.job import Module
@@ -66,8 +66,9 @@ def load_experiment(path: Path, flags: Flags = _NO_FLAGS) -> Experiment:
     with open_files(path) as archive:
         shown = str(archive.path / archive.marked)
         document = Document(shown, decode_text(archive.read(archive.marked, _MOST_MANIFEST_BYTES), "replace"))
-        loader = _Loader(document, document.manifest(), archive, Reader(document, archive), flags, OnDisk(flags))
-        return loader.experiment(archive.path.resolve().stem)
+        loader = partial(_Loader, document, document.manifest(), archive, Reader(document, archive))
+        name = archive.path.resolve().stem
+        return with_enough_depth(flags, lambda deep: loader(deep, OnDisk(deep)).experiment(name))
 
 
 def case_name(file_name: str) -> str:
@@ -143,7 +144,7 @@ class _Loader:
         return self.files.get(path)
 
     def _keep(self, path: str, text: str) -> None:
-        self.files[path] = text
+        self.files[path] = self.on_disk.checked(path, text)
         if sum(map(len, self.files.values())) > MOST_GLSL_BYTES or len(self.files) > 2 * _MOST_SNIPPETS:
             raise BadInput(
                 f"an experiment may have {size_text(MOST_GLSL_BYTES)} of GLSL, in {2 * _MOST_SNIPPETS:,} files"

@@ -1,9 +1,11 @@
 """What the user adds to a shader or an experiment from outside, as to a compiler: definitions and include folders."""
 
-from collections.abc import Mapping
+import posixpath
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PureWindowsPath
+from typing import TypeVar
 
 from gpudiag.archive import size_text
 from gpudiag.errors import BadInput
@@ -11,7 +13,9 @@ from gpudiag.shader.glsl.directives import MOST_SHADER_BYTES, include_paths, inc
 from gpudiag.text import decode_text
 
 HEADER_SUFFIXES = (".h", ".hpp", ".inc", ".inl")
-_INCLUDED_SUFFIXES = (".glsl", ".glsli", ".glslh", ".comp", ".frag", ".vert", *HEADER_SUFFIXES)
+_INCLUDED_SUFFIXES = (".glsl", ".glsli", ".glslh", ".comp", ".frag", ".vert", ".glslinc", ".fsh", *HEADER_SUFFIXES)
+_DEEPEST = 8
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -19,43 +23,60 @@ class Flags:
     defines: Mapping[str, str] = field(default_factory=dict)
     folders: tuple[Path, ...] = ()
     preset: str = ""
+    depth: int = 0  # how far an include may climb from a folder and still be in that folder's own tree
 
     @property
     def folder_names(self) -> dict[str, Path]:
         """In an experiment and a report each has a number, since a real name may be private."""
-        return {f"include-{number}": folder for number, folder in enumerate(self.folders, 1)}
+        return {f"include-{number}" + "/in" * self.depth: folder for number, folder in enumerate(self.folders, 1)}
+
+
+class _TooShallow(Exception):
+    """An include climbs out of an include folder's tree, where it could be taken for another file."""
+
+
+def with_enough_depth(flags: Flags, read: Callable[[Flags], _Result]) -> _Result:
+    """`read` gets its included files through OnDisk."""
+    for depth in range(_DEEPEST + 1):
+        with suppress(_TooShallow):
+            return read(replace(flags, depth=depth))
+    raise BadInput(f"An #include may climb at most {_DEEPEST} folders from an include folder.")
 
 
 class OnDisk:
-    """Included files, by their paths in an experiment: in an include folder, or beside a file that was read before."""
+    """Included files, by their paths in an experiment: in an include folder, or else found from `home`."""
 
-    def __init__(self, flags: Flags) -> None:
-        self._folders = flags.folder_names
-        self._beside: dict[str, Path] = {}
+    def __init__(self, flags: Flags, home: Path | None = None) -> None:
+        self._folders, self._home = flags.folder_names, home
+        self.passed_over: list[str] = []  # files that are there, and whose suffix is not a shader's
 
     def read(self, path: str) -> str | None:
         """None if there is no such file. Raises BadInput."""
-        first, _, rest = path.partition("/")
-        file = self._beside.get(path) or (self._folders[first] / rest if first in self._folders else None)
-        return self.take(path, file) if file and _may_be_included(file) else None
+        tree = next((name for name in self._folders if _top(name) == _top(path)), "")
+        folder = self._folders.get(tree, self._home)
+        if not folder or PureWindowsPath(path).anchor:
+            return None
+        file = folder / (posixpath.relpath(f"/{path}", f"/{tree}") if tree else path)
+        with suppress(OSError, ValueError):
+            # What is included ends up in reports, so a stranger's shader must not reach just any file.
+            if file.is_file() and file.resolve().suffix.lower() in _INCLUDED_SUFFIXES:
+                return self.checked(path, decode_text(read_file(file, MOST_SHADER_BYTES)))
+            self.passed_over += [file.name] if file.is_file() else []
+        return None
 
-    def take(self, path: str, file: Path) -> str:
-        text = decode_text(read_file(file, MOST_SHADER_BYTES))
-        for name in included_names(path, text):
-            if PureWindowsPath(name).anchor or not _may_be_included(near := file.parent / name.replace("\\", "/")):
-                continue
-            if not self._beside.setdefault(include_paths(name, path, ())[0], near).samefile(near):
-                raise BadInput(
-                    f"{file} includes {name}, and so does a file elsewhere. Give one of the two another name."
-                )
+    def checked(self, path: str, text: str) -> str:
+        """The same text, if all that it includes stays in the tree that it is looked for in."""
+        starts = [posixpath.dirname(path), *self._folders]
+        trees = set(map(_top, self._folders))
+        for name in (each for each in included_names(path, text) if ".." in each):
+            places = zip(starts, include_paths(name, path, list(self._folders)), strict=True)
+            if any(_top(start) in trees and _top(found) != _top(start) for start, found in places):
+                raise _TooShallow
         return text
 
 
-def _may_be_included(file: Path) -> bool:
-    """What is included ends up in reports, so a stranger's shader must not reach just any file."""
-    with suppress(OSError, ValueError):
-        return file.is_file() and file.resolve().suffix.lower() in _INCLUDED_SUFFIXES
-    return False
+def _top(path: str) -> str:
+    return path.partition("/")[0]
 
 
 def read_file(file: Path, limit: int) -> bytes:

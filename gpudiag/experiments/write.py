@@ -157,8 +157,6 @@ def _npy(values: Array) -> bytes:
 
 def write_folder(folder: Path, files: Mapping[str, bytes]) -> Path:
     """Raises BadInput unless the folder is new or empty."""
-    if outside := [name for name in files if name.startswith("../")]:
-        raise BadInput(f"{outside[0]} would lie outside {folder}. Copy it into the experiment first.")
     try:
         if folder.exists() and any(folder.iterdir()):
             raise BadInput(f"{folder} is not empty. Choose a new or empty folder, so that nothing is overwritten.")

@@ -1,6 +1,6 @@
 """Turns a plan into a job for one target, and the oracle that judges it. Nothing after this needs the plan."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from gpudiag.errors import BadInput, Unsupported
 from gpudiag.model.job import TEXELS, Binding, Buffer, Draw, Job, Pass, Stream, Texture
 from gpudiag.model.results import Authority
 from gpudiag.model.target import TargetInfo
+from gpudiag.numerics import Array
 from gpudiag.oracle.given import GivenBounds
 from gpudiag.oracle.oracle import Memo, Oracle
 from gpudiag.oracle.reference import PassReference, References
@@ -18,7 +19,7 @@ from gpudiag.running import uniforms
 from gpudiag.running.limits import require_fitting_shader, require_within_limits
 from gpudiag.running.names import require_declared, settable, tensor_for
 from gpudiag.shader.assemble import Shader, assemble, from_spirv, require, vertex_shader
-from gpudiag.shader.interface import Port, Type
+from gpudiag.shader.interface import Port, Type, Variable
 from gpudiag.shader.library import Library
 
 _CORNERS = "gpudiag_corner"  # a vertex attribute, and its buffer
@@ -104,6 +105,7 @@ class _JobBuilder:
             pushed = uniforms.block_bytes(interface.pushed, values)
         except BadInput as problem:
             raise BadInput(f"{step.shader}: {problem}") from None
+        self._require_known(step, groups, values)
         sized = shader.specialized({constant: value.item() for constant, value in constants.items()})
         require_fitting_shader(step, shader, sized, self._info)
         bindings = (self._binding(index, port, blocks.get(port)) for port in interface.ports)
@@ -120,6 +122,16 @@ class _JobBuilder:
             writes=step.outputs,
             reads=self._reads_after(index),
         )
+
+    def _require_known(
+        self, step: Step, groups: Mapping[Port | None, Sequence[Variable]], values: Mapping[str, Array | None]
+    ) -> None:
+        """Raises Unsupported where a uniform's value or place is known to a desktop compiler alone."""
+        if packed := next((port for port in groups if port and port.packed), None):
+            raise Unsupported(f"{step.shader} has the packed block {packed.block}, whose layout only the driver knows.")
+        left = [each.name for each in groups[None] if each.used and values[each.name] is None]
+        if left and self._info.dialect.language != "desktop":
+            raise Unsupported(f"Only desktop GLSL works out the initializer of {left[0]}. Give it in `uniforms`.")
 
     def _reads_after(self, index: int) -> tuple[str, ...]:
         """Reading back as late as possible keeps passes in one submission, where a missing barrier can show."""

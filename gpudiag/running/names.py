@@ -71,7 +71,7 @@ def undeclared_uniforms(step: Step, shader: Shader, library: Library, tensors: C
     members = (each.name for port in ports if port.kind == "block" for each in port.type.members)
     here = _words([*(each.name for each in variables), *(port.name for port in ports), *members])
     elsewhere = declared - here - KEYWORDS - TYPES
-    return [name for name in left if not _words([name.rpartition(".")[2]]) <= elsewhere or not name]
+    return [name for name in left if name.partition(".")[0].partition("[")[0] not in elsewhere]
 
 
 def undeclared_ports(step: Step, shader: Shader, library: Library) -> list[str]:

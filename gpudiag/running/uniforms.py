@@ -8,10 +8,11 @@ from numpy.typing import ArrayLike
 from gpudiag.errors import BadInput
 from gpudiag.model.job import Uniform
 from gpudiag.numerics import Array
-from gpudiag.shader.interface import MOST_NUMBERS, Variable
+from gpudiag.shader.interface import Variable
 from gpudiag.wording import counted, listed
 
 _MOST_BLOCK_BYTES = 1 << 20
+_MOST_UNREAD_NUMBERS = 64  # a longer member that is never read is left to its block's zeros
 
 
 def answers_to(variable: Variable, name: str) -> bool:
@@ -43,10 +44,10 @@ def assigned(variables: Sequence[Variable], given: Mapping[str, ArrayLike]) -> d
 
 
 def _default(variable: Variable) -> Array | None:
-    if variable.default == () or variable.numbers > MOST_NUMBERS:
+    if variable.default == () or (not variable.optional and variable.numbers > _MOST_UNREAD_NUMBERS):
         return None
-    with np.errstate(all="ignore"):
-        return np.array(variable.default or [0] * variable.numbers, float).astype(_dtype(variable))
+    with np.errstate(all="ignore"):  # an integer wraps round, as 0xFFFFFFFE does in GLSL
+        return np.array(variable.default or [0] * variable.numbers).astype(_dtype(variable))
 
 
 def _dtype(variable: Variable) -> str:

@@ -21,7 +21,7 @@ from gpudiag.shader.glsl.declarations import interface_of, written_names
 from gpudiag.shader.glsl.directives import Expansion, Line
 from gpudiag.shader.glsl.macros import Preprocessor, Version
 from gpudiag.shader.glsl.syntax import NotGlsl
-from gpudiag.shader.glsl.tree import Tree, parse
+from gpudiag.shader.glsl.tree import Tree, parse, qualifiers
 from gpudiag.shader.interface import Interface
 from gpudiag.shader.library import Library, shipped_files
 from gpudiag.shader.spirv.compile import InvalidShader, compiled
@@ -235,8 +235,6 @@ class _Assembly:
         language = self._dialect.language
         if not interface.uniforms or language == "desktop" or (language == "es" and is_verbatim):
             return tree.lines
-        if unknown := next((each.name for each in interface.uniforms if each.default == ()), ""):
-            raise Unsupported(f"{path} gives the uniform {unknown} an initializer that only desktop GLSL takes.")
         declared = rewrite.plain_uniforms(tree, interface)
         if language == "vulkan" and not all(
             tree.is_written(end) for each in declared for end in (each.first, each.last)
@@ -250,8 +248,8 @@ class _Assembly:
 
 def _is_for_webgl_1(tree: Tree) -> bool:
     """There a shader needs no #version."""
-    words = {token.text for token in tree.tokens}
-    return "gl_FragColor" in words and not words.isdisjoint(("varying", "texture2D"))
+    declares_output = any("out" in qualifiers(each) for each in tree.declarations)
+    return not declares_output and not tree.mentions.isdisjoint(("gl_FragColor", "gl_FragData"))
 
 
 def _for_desktop(shader: Shader) -> Shader:

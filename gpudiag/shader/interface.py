@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from gpudiag.model.job import BindingKind
 
 MOST_VARIABLES = 4096  # in a block, and outside all blocks
-MOST_NUMBERS = 1 << 16  # in one variable
+MOST_NUMBERS = 1 << 16  # in all of a shader's uniforms
 MOST_PORTS_IN_AN_ARRAY = 64
 # Each scalar's name in GLSL, and the prefix of its vectors and matrices.
 _SCALARS = {
@@ -120,6 +120,7 @@ class Port:
     dimensions: str = "2D"  # of a sampler or image: 2D, 3D or 2DArray
     format: str = ""  # an image's, as `TEXELS` names it
     write_only: bool = False
+    packed: bool = False  # only the driver knows where its members lie
     aliases: tuple[str, ...] = ()  # other blocks that are declared at the same binding
     used: bool = True
 

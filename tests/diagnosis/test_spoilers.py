@@ -15,13 +15,18 @@ CASES = select(["softmax.pack4*special*", "builtin.exp:*highp*special*", "activa
 
 
 @pytest.mark.parametrize(
-    ("fault", "call", "spoils"),
+    ("fault", "call", "spoils", "elsewhere"),
     [
-        ("exp(x) mix(exp(x), exp(clamp(x, 0., 0.)), isinf(x))", "exp()", ("softmax.pack4",)),
-        ("tanh(x) ((exp(2. * (x)) - 1.) / (exp(2. * (x)) + 1.))", "tanh", ("activation.tanh", "activation.gelu")),
+        ("exp(x) mix(exp(x), exp(clamp(x, 0., 0.)), isinf(x))", "exp()", ("softmax.pack4",), "Seen on none"),
+        (
+            "tanh(x) ((exp(2. * (x)) - 1.) / (exp(2. * (x)) + 1.))",
+            "tanh",
+            ("activation.tanh", "activation.gelu"),
+            "references: SwiftShader (webgl).",
+        ),
     ],
 )
-def test_it_is_a_finding_of_its_own_and_leads(gl, fault, call, spoils):
+def test_it_is_a_finding_of_its_own_and_leads(gl, fault, call, spoils, elsewhere):
     faulty = FaultyTarget(gl, macro(fault))
     run = with_references(run_checks([faulty], Request(CASES)))
     report = run.report
@@ -29,7 +34,7 @@ def test_it_is_a_finding_of_its_own_and_leads(gl, fault, call, spoils):
     assert (first.verdict, first.spoils) == ("quirk", spoils) and first.title.startswith(call)
     assert others and not any(each.spoils for each in others)
     assert wording.headline(report.targets).startswith(first.title)
-    assert first.rare and first.key not in {each.key for each in others}
+    assert elsewhere in first.elsewhere and first.key not in {each.key for each in others}
     assert first.title in {
         each.name for each in compare_runs(run_checks([gl], Request(CASES)), run).targets[0].findings
     }

@@ -158,9 +158,10 @@ def test_a_file_that_cannot_be_read_is_refused_by_name(tmp_path, name, data, pro
         propose(written(tmp_path, {name: data}), Flags())
 
 
-def test_a_modules_source_and_path_stay_out_of_its_report(tmp_path):
+@pytest.mark.parametrize("debugging", ["-g", "-gVS"])
+def test_a_modules_source_and_path_stay_out_of_its_report(tmp_path, debugging):
     file = written(tmp_path, {"private-name/a.comp": f"{SCALE}// hunter2"})
-    subprocess.run([find_glslang(), "-V", "-g", file, "-o", tmp_path / "a.spv"], check=True, capture_output=True)
+    subprocess.run([find_glslang(), "-V", debugging, file, "-o", tmp_path / "a.spv"], check=True, capture_output=True)
     assert b"private-name" in (tmp_path / "a.spv").read_bytes()
     gpudiag(tmp_path / "a.spv", "--target", "vulkan", "--report", tmp_path / "a.zip")
     (step,) = read_bundle(tmp_path / "a.zip").evidence["vulkan", "experiment.a"].job.passes
@@ -188,3 +189,10 @@ def test_a_shaders_own_words_and_initializers_are_kept(tmp_path):
         written(tmp_path, {"a.frag": "uniform float psc = 0.0;\nout vec4 o;\nvoid main() { o = vec4(psc); }"}), Flags()
     )
     assert "preset" not in proposal.manifest and "uniforms" not in proposal.manifest["passes"][0]
+
+
+def test_a_header_above_an_include_folder_is_not_taken_for_one_beside_the_shader(gl, tmp_path):
+    source = '#include "far.h"\n#include "config.h"\nout vec4 o;\nvoid main() { o = vec4(MINE, THEIRS, 0, 0); }'
+    files = {"src/a.frag": source, "src/config.h": "#define MINE 1", "lib/config.h": "#define THEIRS 7"}
+    file = written(tmp_path, files | {"lib/inc/far.h": '#include "../config.h"'})
+    assert frames(gl, file, Flags(folders=(tmp_path / "lib/inc",)))[-1].actual[0, 0].tolist() == [1, 7, 0, 0]

@@ -73,6 +73,12 @@ UNIFORMS = {
         {"m": [0, 0, 2, 0]},
     ),
     "array of blocks": ("layout(std140) uniform B { float k; } b[2];", "(b[1].k - b[0].k)", {"b[0].k": 1, "b[1].k": 3}),
+    "sum overridden": ("uniform float k = 1.0 / 3.0;", "k", {"k": 2}),
+    "another API's": (
+        "#ifdef OTHER\nuniform P { float k; } p;\n#else\nuniform float k;\n#endif",
+        "k",
+        {"k": 2, "p.k": 2},
+    ),
     "bool": ("uniform bool on;", "(on ? 2.0 : 0.0)", {"on": True}),
     "macro": ("#define DECLARE(name) uniform float name;\nDECLARE(k)", "k", {"k": 2}),
     "block": (
@@ -125,6 +131,8 @@ def test_a_uniform_that_cannot_be_set_is_refused(made, declarations, uniforms, p
         ("const float H = 4.0;\nuniform float k = 8.0 / H;", "k", "skipped"),
         ("uniform vec2 k = max(vec2(1, 2), vec2(3, 0));", "k.y", "skipped"),
         ("uniform mat2 k = mat2(mat3(2.0));", "k[1][1]", "skipped"),
+        ("uniform int k = 0xFFFFFFFE;", "float(-k)", "pass"),
+        ("uniform mat2 k = mat2(vec4(2, 0, 0, 1));", "k[0][0]", "pass"),
         ("uniform float k[2] = float[](-1.0, 2.0);", "k[1]", "pass"),
     ],
 )

@@ -18,7 +18,7 @@ from msgspec.structs import replace
 from gpudiag.diagnosis.references import reference_of, shipped_references
 from gpudiag.errors import BadInput
 from gpudiag.model.results import FORMAT, CaseResult, Finding
-from gpudiag.report.archive.privacy import scrub
+from gpudiag.report.archive.privacy import Scrubber, scrub
 from gpudiag.report.bundle import bundle_contents, is_report, read_bundle, write_bundle
 from gpudiag.report.compare.elsewhere import against_references
 from gpudiag.report.render.junit import junit_xml
@@ -263,9 +263,10 @@ def test_only_known_settings_and_no_folder_are_recorded(monkeypatch):
         (r"in D:\Work of Last\cache\a.bin and /srv/x y/b.bin", "in …/a.bin and …/b.bin"),
         ("Failed to create /proc/Jane Doe for shader cache", "Failed to create … for shader cache"),
         ("Failed to create nope/Jane Doe (cache)", "Failed to create … (cache)"),
-        ("file:///srv/Jane Doe/x.html, -I/opt/Jane Doe/a.h, ../Jane/a.so.1", "file://…/x.html, -I…/a.h, …/a.so.1"),
+        ("file:///srv/Jane Doe/x.html; -I/opt/Jane Doe/a.h; ../Jane/a.so.1", "file://…/x.html; -I…/a.h; …/a.so.1"),
         ("/home/Jane van Dyke: full", "~: full"),
-        ("mean = sum /n, then y = (x - mean)/sd; (a+b)/2 and (c+d)/4; a /b + c/d", None),
+        (r"C:\Users\jane\OneDrive - Acme, Inc\Secret\a.dll", "…/a.dll"),
+        ("/home/Doe, Jane/lib/a.so: /srv/gtk+3/jane/b.so", "…/a.so: …/b.so"),
         ("no room in /Users/First Last", "no room in ~"),
         ("NVIDIA H100/PCIe/SSE2: 0 / 0, a/b, https://example.org/a/b, /dev/dri", None),
     ],
@@ -273,3 +274,8 @@ def test_only_known_settings_and_no_folder_are_recorded(monkeypatch):
 def test_a_drivers_words_keep_no_folder(text, kept, monkeypatch):
     monkeypatch.setenv("MESA_SHADER_CACHE_DIR", "nope/Jane Doe/cache")
     assert scrub(text) == (kept or text)
+
+
+def test_a_shaders_comments_lose_their_folders_and_nothing_else():
+    sums = "// mean = sum /n, then y = (x - mean)/sd; (a+b)/2 and (c+d)/4; a /b + c/d; a ./ b and x./y\nx = a /b/c;"
+    assert Scrubber().shader(f"/* from /usr/share/shaders*/ {sums}") == f"/* from …*/ {sums}"

@@ -171,8 +171,9 @@ def test_a_users_file_does_not_replace_the_preamble():
         ("#define A 1 /* one\ntwo */ + 2\nlast", [("#define A 1   + 2", 1), ("last", 3)]),
         ("/* one\ntwo */ #define A\nlast", [(" #define A", 2), ("last", 3)]),
         ("#define A /* one\ntwo */ \\\n1\nlast", [("#define A   \\", 1), ("1", 2), ("last", 4)]),
-        ("// one \\\ntwo\nlast", [("last", 3)]),
-        ("// \\xe5\\\nlast", [("last", 2)]),
+        ("#version 450\n// one \\\ntwo\nlast", [("#version 450", 1), ("last", 4)]),
+        ("#version 330\n// one \\\nlast", [("#version 330", 1), ("last", 3)]),
+        ("#version 450\n// \\xe5\\\nlast", [("#version 450", 1), ("last", 3)]),
     ],
 )
 def test_comments_end_where_a_compiler_ends_them(source, kept):

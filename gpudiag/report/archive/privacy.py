@@ -21,19 +21,24 @@ from gpudiag.model.job import Module
 from gpudiag.model.results import Report
 from gpudiag.shader.glsl.tokens import with_comments
 from gpudiag.shader.spirv.module import without_source
-from gpudiag.system import driver_folders
+from gpudiag.system import relative_driver_folders
 
 _OUTSIDE_TEXT = {"reason", "note", "outcome", "untested", "system", "details", "renderer", "driver"}
 _CUT = "…"
-# A folder's name may hold spaces, but neither ends in one nor holds what only arithmetic has.
-_FOLDER = r"[^\\/\n:;\"=+*,]{0,200}[^\\/\s:;\"=+*,]"
+# A folder's name may hold spaces, but does not end in one.
+_FOLDER = r"[^\\/\n:;\"]{0,200}[^\\/\s:;\"]"
+# In a shader's comment, a slash among these signs is a division.
+_FOLDER_IN_A_COMMENT = r"[^\\/\n:;\"=+*,]{0,200}[^\\/\s:;\"=+*,]"
 # The end of a path cannot be told from the words after it, except that names have capitals.
-_LAST = r"[^\\/\s:;,\"']+(?: (?:(?:van|von|de|der|da|di|la|le) )*[A-Z][\w-]*)*"
+_LAST = r"[^\\/\s:;,\"']+(?:,? (?:(?:van|von|de|der|da|di|la|le) )*[A-Z][\w-]*)*"
 _ANY_HOME = rf"(?:/home|/Users|\b[A-Za-z]:[\\/]+Users)[\\/]+(?:{_FOLDER}(?=[\\/])|{_LAST})"
-_PATH_START = r"(?:(?<=file://)|(?<=-[IL])|(?<![\w/\\*.<)\]…-]))(?!/dev/|//|/[\s*])"
-_PATH = re.compile(
-    rf"{_PATH_START}(?:~|\.\.?|(?:[A-Za-z]:)?[\\/]{{1,2}}(?!\s){_FOLDER})(?:[\\/]{{1,2}}{_FOLDER}){{0,40}}[\\/]{{1,2}}"
-    rf"(?:(?P<file>[\w+.-]+\.[a-z]\w{{0,4}}(?:\.\d+)*)\b|(?=[\w.]){_LAST})"
+_PATH_START = r"(?:(?<=file://)|(?<=-[IL])|(?<![\w/\\*.<)\]…-]))(?!/dev/|//|/[\s*]|\./\s)"
+_PATH, _PATH_IN_A_COMMENT = (
+    re.compile(
+        rf"{_PATH_START}(?:~|\.\.?|(?:[A-Za-z]:)?[\\/]{{1,2}}(?!\s){folder})(?:[\\/]{{1,2}}{folder}){{0,40}}[\\/]{{1,2}}"
+        rf"(?:(?P<file>[\w+.-]+\.[a-z]\w{{0,4}}(?:\.\d+)*)\b|(?=[\w.]){_LAST})"
+    )
+    for folder in (_FOLDER, _FOLDER_IN_A_COMMENT)
 )
 _UUID = re.compile(r"-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-", re.I)
 _WHOLE_UUID = re.compile(rf"[0-9a-f]{{8}}{_UUID.pattern}[0-9a-f]{{12}}", re.I)
@@ -54,8 +59,8 @@ class Scrubber:
         own = [re.escape(home).replace(r"\\", r"\\+") + r"(?!\w)" for home in homes]
         self._home = re.compile("|".join([_ANY_HOME, *(f"(?i:{home})" for home in own)]))
         names = sorted((name for name in marks if len(name) > 1 and name.lower() not in _NOBODY), key=len, reverse=True)
-        # A driver may quote a relative one, which nothing else shows to be a path.
-        relative = sorted(filter(re.compile(r"[\w.].*[\\/]").match, driver_folders()), key=len, reverse=True)
+        # A driver may quote a relative folder, which nothing else shows to be a path.
+        relative = sorted(relative_driver_folders(), key=len, reverse=True)
         self._known_folder = re.compile("|".join(map(re.escape, relative)) or "(?!)")
         self._marks = {name.lower(): marks[name] for name in names}
         # A short name must match in letter case too, or the users max and iris would lose half their GPU's name.
@@ -67,13 +72,17 @@ class Scrubber:
             text = self._home.sub("~", text)
         return _WHOLE_UUID.sub("<uuid>", text) if _UUID.search(text) else text
 
-    def outside(self, text: str) -> str:
+    def outside(self, text: str, paths: re.Pattern[str] = _PATH) -> str:
         text = self._known_folder.sub(_CUT, text)
-        text = _PATH.sub(lambda path: f"{_CUT}/{path['file']}" if path["file"] else _CUT, self.anywhere(text))
+        text = paths.sub(lambda path: f"{_CUT}/{path['file']}" if path["file"] else _CUT, self.anywhere(text))
         return self._name.sub(lambda name: self._marks.get(name[0].lower(), "<user>"), text)
 
     def shader(self, source: str) -> str:
-        return with_comments(source, self.outside)
+        def clean(comment: str) -> str:
+            end = "*/" if comment[2:].endswith("*/") else ""
+            return comment[:2] + self.outside(comment[2:].removesuffix(end), _PATH_IN_A_COMMENT) + end
+
+        return with_comments(source, clean)
 
     def report(self, report: Report) -> Report:
         plain = self._walk(msgspec.to_builtins(report), self.anywhere)

@@ -45,7 +45,7 @@ def read_bundle(path: Path) -> Run:
     """Raises BadInput, and so may a later look at a damaged case's evidence."""
     if _is_json(path):
         return Run(read_report(path), {})
-    archive = Archive(path, REPORT, alone=True)
+    archive = Archive(path, REPORT, alone=path.is_file())
     try:
         text = archive.text(REPORT, MOST_REPORT_BYTES)
         report = _report(text, path)
@@ -64,13 +64,13 @@ def read_bundle(path: Path) -> Run:
 def read_report(path: Path) -> Report:
     if _is_json(path):
         return _report(_json_text(path), path)
-    with Archive(path, REPORT, alone=True) as archive:
+    with Archive(path, REPORT, alone=path.is_file()) as archive:
         return _report(archive.text(REPORT, MOST_REPORT_BYTES), path)
 
 
 def read_digest(path: Path) -> Digest:
     if not _is_json(path):
-        with Archive(path, REPORT, alone=True) as archive:
+        with Archive(path, REPORT, alone=path.is_file()) as archive:
             if DIGEST in archive and (digest := _digest(archive.text(DIGEST, MOST_REPORT_BYTES), path)):
                 return digest
     return digest_of(read_report(path))

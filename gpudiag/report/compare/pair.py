@@ -121,7 +121,10 @@ def _finding_differences(a: TargetReport, b: TargetReport) -> list[Difference]:
 def _own_findings(own: TargetReport, other: TargetReport) -> Iterator[tuple[Finding, str]]:
     """Those that the other lacks, which must not read as cured where none of their cases ran there."""
     keys = {each.key for each in other.findings}
-    here, there = ({case.id: case.verdict for case in each.cases if case.verdict != "skipped"} for each in (own, other))
+    here, there = (
+        {case.id: (case.verdict, case.values > 0) for case in each.cases if case.verdict != "skipped"}
+        for each in (own, other)
+    )
     for finding in (each for each in own.findings if each.key not in keys):
         if not (ran := [case for case in finding.cases if case in there]):
             yield finding, "not tested"

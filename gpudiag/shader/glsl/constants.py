@@ -108,7 +108,7 @@ def _constructed(callee: Node, arguments: list[Numbers]) -> Numbers:
     if not (made := type_named(callee.text)):
         (first,), (second,) = arguments
         return ({"min": min, "max": max}[callee.text](first, second),)
-    if made.columns > 1 and len(arguments) == 1 and len(numbers) > 1:
+    if made.columns > 1 and len(arguments) == 1 and len(numbers) > 1 and (made.name, len(numbers)) != ("mat2", 4):
         raise ValueError("a matrix made from another")
     if len(numbers) == 1:  # it fills a vector, and a matrix's diagonal
         places = ((row, column) for column in range(made.columns) for row in range(made.rows))

@@ -81,7 +81,6 @@ class _Reader:
         spare = (slot for slot in count() if slot not in taken)
         # Samplers and images come first.
         ports = sorted(self._ports, key=lambda port: bool(port.block))
-        self._note(unnumbered=next((port.name for port in ports if port.slot < 0), ""))
         if sorted(self._outputs) != list(range(len(self._outputs))):
             self._note(unbindable="outputs whose locations do not count up from 0")
         ports = [replace(port, slot=next(spare) - port.index) if port.slot < 0 else port for port in ports]
@@ -104,7 +103,9 @@ class _Reader:
         for block in declaration.all("block"):
             if words & self._defaults.keys():
                 self._read_block(declaration, block)
-            elif "in" in words:
+            elif "in" in words and any(
+                node.text in self._tree.mentions for node in declaration.walk() if node.kind == "declarator"
+            ):
                 self._note(unbindable=f"the block {block.text} from a vertex shader, and gpudiag's gives only one vec2")
         for specifier in declaration.all("type"):
             base = self._type(specifier)
@@ -207,7 +208,11 @@ class _Reader:
         if declared.element and not declared.count and value and declared.element.scalar:
             declared = replace(declared, count=len(value) // (declared.element.rows * declared.element.columns))
         parts = list(islice(declared.variables(name), MOST_VARIABLES - len(known)))
-        if not (parts and all(0 < part.numbers <= MOST_NUMBERS for part in parts)):
+        if not (
+            parts
+            and all(part.numbers for part in parts)
+            and sum(each.numbers for each in (*known, *parts)) <= MOST_NUMBERS
+        ):
             parts = []
             if used:
                 self._note(unbindable=f"the uniform {name}, of a kind or size that gpudiag cannot set")
@@ -232,8 +237,6 @@ class _Reader:
             _last_of(_ORDERS, ["column_major", *words]),
         )
         members = laid_out(self._type(block, {order: None, "align": layout.get("align")}), rule)
-        if rule == "packed":
-            self._note(unbindable=f"the packed block {block.text}, whose layout only the driver knows")
         prefix = instances[0].text if instances else ""
         if "push_constant" in layout:
             self._note(pushed=block_variables(members, prefix, self._tree.mentions))
@@ -243,12 +246,18 @@ class _Reader:
         port = Port(
             names[-1], "block" if is_uniform else "storage", -1, members, block=block.text, prefix=prefix, used=used
         )
-        self._add_ports(port, self._array(_UNKNOWN, instances[0]) if instances else _UNKNOWN, declaration)
+        self._add_ports(
+            replace(port, packed=rule == "packed"),
+            self._array(_UNKNOWN, instances[0]) if instances else _UNKNOWN,
+            declaration,
+        )
 
     def _add_ports(self, port: Port, declared: Type, declaration: Node) -> None:
         layout = settings(declaration)
         slot, group = self._number(layout.get("binding"), -1), self._number(layout.get("set"), 0)
         port = replace(port, slot=slot, set=group, write_only="writeonly" in qualifiers(declaration))
+        if "binding" not in layout:
+            self._note(unnumbered=port.name)
         if not declared.element:
             self._ports.append(port)
         elif 0 < declared.count <= MOST_PORTS_IN_AN_ARRAY:

@@ -5,8 +5,10 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
-# A backslash continues a comment, unless it is the second byte of a letter in GBK or Shift-JIS, shown as \xNN\.
-_COMMENT = re.compile(r"//(?:(?<!\\x[89a-f][0-9a-f])\\\r?\n|[^\n])*+|/\*(?:.*?\*/|.*)", re.DOTALL)
+_COMMENT = re.compile(r"//[^\n]*|/\*(?:.*?\*/|.*)", re.DOTALL)
+# From GLSL 4.20 and ES 3.00 a backslash continues a comment; but not a letter's second byte, which shows as \xNN\.
+_CONTINUING_VERSION = re.compile(r"^[ \t]*#[ \t]*version[ \t]+(4[2-9]0|3[0-2]0)\b", re.MULTILINE)
+_CONTINUED_COMMENT = re.compile(r"//(?:(?<!\\x[89a-f][0-9a-f])\\\r?\n|[^\n])*+|/\*(?:.*?\*/|.*)", re.DOTALL)
 _BREAK = "\0"  # stands for a line break inside a comment
 _TOKEN = re.compile(
     r"""[A-Za-z_]\w* | 0[xX]\w+ | \.?\d(?:[eE][-+]|[\w.])* | "[^"]*"
@@ -25,7 +27,8 @@ class Token(NamedTuple):
 
 
 def with_comments(source: str, change: Callable[[str], str]) -> str:
-    return _COMMENT.sub(lambda comment: change(comment[0]), source)
+    comments = _CONTINUED_COMMENT if _CONTINUING_VERSION.search(source) else _COMMENT
+    return comments.sub(lambda comment: change(comment[0]), source)
 
 
 def without_comments(source: str) -> str:

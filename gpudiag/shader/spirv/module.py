@@ -49,11 +49,13 @@ def rebuilt(code: bytes, changed: Sequence[Instruction]) -> bytes:
 
 
 def without_source(code: bytes, clean: Callable[[str], str]) -> bytes:
-    """With no embedded source or compiler options. Other instructions name its strings, so those go through `clean`."""
+    """With no embedded source or compiler options. Its strings have to stay: a source is blanked, and a name
+    cleaned."""
     kept = []
     for opcode, operands in instructions(code):
         if opcode == _OP_STRING:
-            operands = (*operands[:1], *words_of(clean(text_of(operands[1:]))))
+            text = text_of(operands[1:])
+            operands = (*operands[:1], *words_of("" if "\n" in text else clean(text)))
         if opcode not in (_OP_SOURCE_CONTINUED, _OP_MODULE_PROCESSED):
             kept.append(Instruction(opcode, operands[:3] if opcode == _OP_SOURCE else operands))
     return rebuilt(code, kept)
