@@ -14,6 +14,7 @@ import click
 from gpudiag import __version__
 from gpudiag.errors import BadInput
 from gpudiag.logfile import log_path, start_log
+from gpudiag.memory import tune_memory
 
 # Command: the module in this package that defines it as `<command>_command`.
 _COMMANDS = {
@@ -46,6 +47,7 @@ class _Commands(click.Group):
         """The whole process, unlike `main`, which tests call."""
         # numpy's linear algebra is never used, and starting a thread for each core delays every process.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        tune_memory()
         try:
             _prepare_streams()
             start_log()

@@ -19,9 +19,10 @@ from gpudiag.shader.dialects import FLOAT_CONTROL_FEATURES, takes_version
 from gpudiag.shader.glsl import rewrite
 from gpudiag.shader.glsl.declarations import interface_of, written_names
 from gpudiag.shader.glsl.directives import Expansion, Line
-from gpudiag.shader.glsl.macros import Preprocessor, Version
+from gpudiag.shader.glsl.macros import Preprocessor
 from gpudiag.shader.glsl.syntax import NotGlsl
 from gpudiag.shader.glsl.tree import Tree, parse, qualifiers
+from gpudiag.shader.glsl.version import Version
 from gpudiag.shader.interface import Interface
 from gpudiag.shader.library import Library, shipped_files
 from gpudiag.shader.spirv.compile import InvalidShader, compiled

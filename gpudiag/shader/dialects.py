@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from gpudiag.model.target import Dialect
-from gpudiag.shader.glsl.macros import Version
+from gpudiag.shader.glsl.version import Version
 
 _COMPUTE = ("GL_ARB_compute_shader", "GL_ARB_shader_storage_buffer_object", "GL_ARB_shading_language_420pack")
 

@@ -13,10 +13,11 @@ from pathlib import Path
 import msgspec
 
 from gpudiag.errors import Unavailable
+from gpudiag.memory import tune_memory
 from gpudiag.model.job import Job, Outcome
 from gpudiag.model.target import TargetInfo
 from gpudiag.targets.endings import OWN_FAILURE, WITHOUT_DISK_CACHE, Ending
-from gpudiag.targets.wire import OPEN_SECONDS, keep_freed_memory, receive, send
+from gpudiag.targets.wire import OPEN_SECONDS, receive, send
 
 _WATCH_SECONDS = 0.1
 _MOST_SLOTS = 4
@@ -101,7 +102,7 @@ class _Worker:
 class WatchedTarget:
     def __init__(self, api: str, device: int = 0) -> None:
         """Raises Unavailable."""
-        keep_freed_memory()
+        tune_memory()
         self._api, self._device = api, device
         self.slots = min(_MOST_SLOTS, os.cpu_count() or 1)
         self._locks = [threading.Lock() for _ in range(self.slots)]

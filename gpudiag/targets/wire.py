@@ -7,11 +7,6 @@ import msgspec
 OPEN_SECONDS = 30  # for the first message
 
 
-def keep_freed_memory() -> None:
-    """Once a block this large has been freed, glibc reuses smaller ones. Otherwise each array costs page faults."""
-    bytes(30 << 20)
-
-
 def send(pipe: IO[bytes], message: object) -> None:
     body = msgspec.msgpack.encode(message)
     pipe.write(len(body).to_bytes(8, "little"))

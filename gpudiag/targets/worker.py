@@ -16,11 +16,12 @@ from importlib import import_module
 import msgspec
 
 from gpudiag.errors import Unavailable
+from gpudiag.memory import tune_memory
 from gpudiag.model.job import Job, Outcome
 from gpudiag.targets.endings import OWN_FAILURE
 from gpudiag.targets.registry import BACK_ENDS
 from gpudiag.targets.target import Backend
-from gpudiag.targets.wire import OPEN_SECONDS, keep_freed_memory, receive, send
+from gpudiag.targets.wire import OPEN_SECONDS, receive, send
 
 _NO_ERROR_DIALOGS = 0x0001 | 0x0002  # SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX
 _GRACE_SECONDS = 5  # so that a living parent's watchdog always comes first
@@ -46,7 +47,7 @@ def _run(backend: Backend, job: Job) -> Outcome:
 
 
 def serve(api: str, device: int) -> None:
-    keep_freed_memory()
+    tune_memory()
     # Drivers print to standard output, so replies get a descriptor of their own.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)

@@ -7,21 +7,9 @@ from typing import NamedTuple
 from gpudiag.shader.glsl.constants import whole_number
 from gpudiag.shader.glsl.syntax import NotGlsl, Parser
 from gpudiag.shader.glsl.tokens import Token, tokens_of
+from gpudiag.shader.glsl.version import Version
 
 _MOST_ADDED_TOKENS = 1_000_000
-
-
-class Version(NamedTuple):
-    number: int = 0  # 0 for a shader with no #version
-    es: bool = False
-
-    def __str__(self) -> str:
-        return f"{self.number} es" if self.es and self.number > 100 else str(self.number)
-
-    @property
-    def is_legacy(self) -> bool:
-        """Whether it says `varying` and `gl_FragColor`, and has no unsigned integers."""
-        return 0 < self.number < 130
 
 
 class _Macro(NamedTuple):

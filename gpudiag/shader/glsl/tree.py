@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
-from gpudiag.shader.glsl.macros import Preprocessor, Version
+from gpudiag.shader.glsl.macros import Preprocessor
 from gpudiag.shader.glsl.syntax import Node, NotGlsl, Parser
 from gpudiag.shader.glsl.tokens import Token
+from gpudiag.shader.glsl.version import Version
 
 
 @dataclass(frozen=True)
