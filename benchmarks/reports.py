@@ -4,6 +4,7 @@
 that stand for three targets, each with bits of its own so that none is stored only once.
 """
 
+import dataclasses
 import os
 import sys
 import tempfile
@@ -17,7 +18,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from gpudiag.checks.catalog import select
-from gpudiag.model.evidence import Evidence
+from gpudiag.model.evidence import Evidence, Frame
 from gpudiag.report.bundle import read_bundle, write_bundle
 from gpudiag.report.compare.fleet import group_reports
 from gpudiag.report.compare.pair import compare_runs
@@ -57,11 +58,11 @@ def multiplied(run: Run, times: int) -> Run:
 
 
 def with_other_bits(evidence: Evidence, copy: int) -> Evidence:
-    frames = (
-        frame if frame.role == "input" else replace(frame, data=(np.frombuffer(frame.data, np.uint8) ^ copy).tobytes())
-        for frame in evidence.frames
-    )
-    return replace(evidence, frames=tuple(frames))
+    def changed(frame: Frame) -> Frame:
+        return dataclasses.replace(frame, data=(np.frombuffer(frame.data, np.uint8) ^ copy).tobytes())
+
+    frames = (frame if frame.role == "input" else changed(frame) for frame in evidence.frames)
+    return dataclasses.replace(evidence, frames=tuple(frames))
 
 
 def measure(run: Run, machines: int) -> None:
