@@ -16,7 +16,7 @@ from gpudiag.checks.catalog import select
 from gpudiag.targets import discovery
 from gpudiag.ui import tasks, theme
 from gpudiag.ui.app import create_app
-from gpudiag.ui.check import runner
+from gpudiag.ui.check import under_way
 from gpudiag.ui.main_window import MainWindow
 from gpudiag.ui.screens import WORKBENCH
 from tests.faults import FaultyTarget
@@ -82,7 +82,7 @@ def main() -> None:
         tempfile.TemporaryDirectory() as home,
         patch.dict(os.environ, {f"XDG_{kind}_HOME": home for kind in ("CONFIG", "DATA", "STATE")}),
         patch.object(discovery, "open_target", open_faulty),
-        patch.object(runner, "default_suite", lambda: select(CASES)),
+        patch.object(under_way, "default_suite", lambda: select(CASES)),
     ):
         create_app()
         window = MainWindow()
